@@ -1,0 +1,98 @@
+"""What a set of features costs, and what each case may still buy."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tafa.core.errors import TafaError
+from tafa.core.storage import storable
+
+NO_PANEL = -1
+# Lets 0.1 + 0.2 fit under a cap of 0.3.
+CAP_TOLERANCE = 1e-12
+
+
+@storable("prices")
+@dataclass(frozen=True, eq=False)
+class Prices:
+    """A price per feature, a fee per panel that is paid once, and a cap that no case may pass."""
+
+    price: NDArray[Any]  # (features,)
+    panel: NDArray[Any]  # (features,) an index into `fee`, or NO_PANEL
+    fee: NDArray[Any]  # (panels,)
+    cap: float = math.inf
+
+    @classmethod
+    def of(
+        cls,
+        price: ArrayLike,
+        panels: Mapping[tuple[int, ...], float] | None = None,
+        cap: float | None = None,
+    ) -> Self:
+        """Build from prices and `{members: fee}`."""
+        price, panels = np.array(price, float), panels or {}
+        fee = np.array(list(panels.values()), float)
+        for what, amounts in {"price of feature": price, "fee of panel": fee}.items():
+            for index in np.flatnonzero(~(np.isfinite(amounts) & (amounts >= 0))):
+                raise TafaError(f"the {what} {index} is {amounts[index]}; it must be 0 or more")
+        if cap is not None and not cap >= 0:
+            raise TafaError(f"the cap is {cap}; it must be 0 or more")
+        return cls(
+            price, _panel_of(list(panels), len(price)), fee, math.inf if cap is None else cap
+        )
+
+    @classmethod
+    def unit(cls, n_features: int) -> Self:
+        """The paper's setting."""
+        return cls.of(np.ones(n_features))
+
+    @property
+    def limit(self) -> float:
+        """The cap, with room for rounding."""
+        return self.cap * (1 + CAP_TOLERANCE)
+
+    @cached_property
+    def members(self) -> NDArray[Any]:
+        """(features, panels) membership."""
+        return self.panel[:, None] == np.arange(len(self.fee))
+
+    def cost(self, sets: NDArray[Any]) -> NDArray[Any]:
+        """The cost of each set in a (..., features) mask."""
+        return sets @ self.price + (sets @ self.members) @ self.fee
+
+    def next_price(self, paid: NDArray[Any]) -> NDArray[Any]:
+        """What each feature would add to the cost of each set."""
+        fees_due = ~(paid @ self.members) * self.fee
+        return self.price + fees_due @ self.members.T
+
+    def bill(self, bought: NDArray[Any], paid: NDArray[Any], order: NDArray[Any]) -> "Bill":
+        allowance = self.limit - self.cost(paid)
+        offers = self.next_price(paid)
+        offers[bought | (offers > allowance[:, None])] = np.inf
+        return Bill(offers, allowance, paid, order)
+
+
+class Bill(NamedTuple):
+    """The running account of a batch of cases, as a policy sees it."""
+
+    offers: NDArray[Any]  # (cases, features) the next price; inf if bought or past the cap
+    allowance: NDArray[Any]  # (cases,) what the cap leaves
+    paid: NDArray[Any]  # (cases, features) bought, and not known for free from the start
+    order: NDArray[Any]  # (cases, features) the features in the order revealed, then -1s
+
+
+def _panel_of(panels: Sequence[tuple[int, ...]], n_features: int) -> NDArray[Any]:
+    panel = np.full(n_features, NO_PANEL, np.int64)
+    for index, members in enumerate(panels):
+        for feature in members:
+            if not 0 <= feature < n_features:
+                raise TafaError(f"panel {index} lists feature {feature}, which does not exist")
+            if panel[feature] != NO_PANEL:
+                raise TafaError(f"feature {feature} is listed in two panels")
+            panel[feature] = index
+    return panel

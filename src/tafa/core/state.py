@@ -1,0 +1,36 @@
+"""What has been revealed of a batch of cases."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tafa.core.problem import Array, Features
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Hidden values are not in a state at all."""
+
+    features: Features
+    values: Array  # (cases, columns) float32; 0 unless present
+    bought: Array  # (cases, features)
+    present: Array  # (cases, features) bought, and did not come back empty
+
+    @classmethod
+    def reveal(cls, features: Features, x: Array, bought: Array) -> Self:
+        """The state of the rows `x` after buying a set: one for all rows, or one per row."""
+        present = bought & ~np.isnan(x[:, features.starts[:-1]])
+        values = np.where(present[:, features.owner], x, np.float32(0))
+        return cls(features, values, np.broadcast_to(bought, present.shape), present)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, cases: Array | slice) -> "State":
+        return State(self.features, self.values[cases], self.bought[cases], self.present[cases])
+
+    def inputs(self) -> Array:
+        """A model's view: the values, the bought mask and, if blanks occur, the present mask."""
+        masks = [self.bought, self.present] if self.features.has_blanks else [self.bought]
+        return np.concatenate([self.values, *masks], axis=1, dtype=np.float32)

@@ -1,0 +1,97 @@
+"""Objects as plain arrays plus JSON, in one `.npz` file.
+
+A file names kinds, never code: only dataclasses that are already registered with `storable` can
+come out of it, and nothing is unpickled.
+"""
+
+import json
+import math
+import zipfile
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tafa.core.errors import TafaError
+from tafa.core.files import atomic
+
+FORMAT_VERSION = 1
+
+T = TypeVar("T", bound=type)
+_CLASSES: dict[str, type] = {}
+_KINDS: dict[type, str] = {}
+
+
+def storable(kind: str) -> Callable[[T], T]:
+    """Register a dataclass for storage. `kind` and the field names are part of the file format."""
+
+    def register(cls: T) -> T:
+        _CLASSES[kind], _KINDS[cls] = cls, kind
+        return cls
+
+    return register
+
+
+def save(value: Any, path: Path) -> None:
+    arrays: dict[str, Any] = {}
+    manifest = {"format_version": FORMAT_VERSION, "value": _encode(value, arrays)}
+    arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def load(path: Path) -> Any:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            manifest = json.loads(arrays["manifest"].tobytes())
+            check_version(manifest["format_version"], FORMAT_VERSION, path)
+            return _decode(manifest["value"], arrays, path)
+    except TafaError:
+        raise
+    except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        raise TafaError(f"{path} is damaged or is not a tafa file") from error
+
+
+def check_version(found: int, known: int, path: Path) -> None:
+    if found > known:
+        raise TafaError(f"{path} has format {found}, and this tafa reads up to {known}: upgrade")
+
+
+def _encode(value: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        name = f"array{len(arrays)}"
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, list | tuple):
+        return [_encode(item, arrays) for item in value]
+    if isinstance(value, dict):
+        return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
+    if type(value) in _KINDS:
+        content = {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)}
+        return {"kind": _KINDS[type(value)], "fields": content}
+    raise TafaError(f"cannot store a {type(value).__name__}: it is not a @storable dataclass")
+
+
+def _decode(node: Any, arrays: Any, path: Path) -> Any:
+    match node:
+        case list():
+            return [_decode(item, arrays, path) for item in node]
+        case {"float": text}:
+            return float(text)
+        case {"array": name}:
+            return arrays[name]
+        case {"dict": dict(items)}:
+            return {key: _decode(item, arrays, path) for key, item in items.items()}
+        case {"kind": kind, "fields": content}:
+            if kind not in _CLASSES:
+                raise TafaError(f"{path} holds a '{kind}', which no imported module defines")
+            return _CLASSES[kind](**_decode({"dict": content}, arrays, path))
+    return node

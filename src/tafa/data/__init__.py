@@ -1,0 +1,1 @@
+"""The study datasets: fetching, reading and splitting."""

@@ -1,0 +1,62 @@
+"""A dataset as it is read, and its way to training, validation and test rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tafa.core import Array, Dataset, Features, Prices, Problem, Rows, TafaError, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    names: list[str]
+    x: Array
+    y: Array
+    n_classes: int
+    standardise: bool = True
+    groups: Array | None = None  # rows of one group are near-copies of each other
+    official_test: int = 0  # this many rows at the end are the publisher's test set
+
+
+def split(
+    table: Table, shares: Sequence[float], by_group: bool, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """The row numbers of the training, validation and test sets. Each comes out shuffled."""
+    free = len(table.y) - table.official_test
+    if not by_group:
+        unit_of_row = np.arange(free)
+    elif table.groups is None:
+        raise TafaError("split_by_group is set, but this dataset's rows have no groups")
+    else:
+        unit_of_row = np.unique(table.groups[:free], return_inverse=True)[1]
+    weights = np.array([*shares[:2], 0 if table.official_test else shares[2]])
+    units = unit_of_row.max() + 1
+    bounds = np.round(np.cumsum(weights) / weights.sum() * units)
+    part = np.full(len(table.y), 2)
+    part[:free] = np.searchsorted(bounds, rng.permutation(units), side="right")[unit_of_row]
+    train, valid, test = (rng.permutation(np.flatnonzero(part == index)) for index in range(3))
+    if not (len(train) and len(valid) and len(test)):
+        raise TafaError(f"the split {list(shares)} leaves one of its three parts without rows")
+    return train, valid, test
+
+
+def to_dataset(
+    table: Table, parts: tuple[Array, Array, Array], prices: Prices, first_feature: int | None
+) -> Dataset:
+    features = Features.of(table.names)
+    if table.standardise:
+        training = table.x[parts[0]].astype(float)
+        spread = training.std(axis=0)
+        features = replace(
+            features, offset=training.mean(axis=0), scale=np.where(spread > 0, spread, 1)
+        )
+    train, valid, test = (
+        Rows(
+            ((table.x[rows] - features.offset) / features.scale).astype(np.float32, order="C"),
+            table.y[rows].astype(np.int64),
+        )
+        for rows in parts
+    )
+    problem = Problem(features, Task(table.n_classes), prices, train, valid, first_feature)
+    return Dataset(problem, test, parts[2])

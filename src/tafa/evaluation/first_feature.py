@@ -1,0 +1,24 @@
+"""The feature that TAFA and the rivals modelled on it buy before anything is known."""
+
+import numpy as np
+
+from tafa.core import Setup
+
+NONE = -1
+
+
+def first_feature(setup: Setup, lam: float) -> int:
+    """The problem's own, or else the best single feature on validation rows.
+
+    NONE if the cap cannot pay for it.
+    """
+    problem = setup.problem
+    singles = np.eye(len(problem.features), dtype=bool)
+    cost = problem.prices.cost(singles)
+    affordable = cost <= problem.prices.limit
+    if problem.first_feature is not None:
+        return problem.first_feature if affordable[problem.first_feature] else NONE
+    if not affordable.any():
+        return NONE
+    loss = setup.predictor.subset_losses(problem.valid, singles).mean(axis=1)
+    return int(np.argmin(np.where(affordable, loss + lam * cost, np.inf)))

@@ -1,0 +1,74 @@
+"""The evaluator: one loop that runs every policy and keeps the bill."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tafa.core import STOP, Agent, Array, Bill, Policy, Problem, Rows, State, TafaError
+from tafa.evaluation.episodes import Episodes
+
+# Sees the numbers of the running cases, their state and their bill before each choice.
+Observer = Callable[[Array, State, Bill], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Rollout:
+    """The log of one agent on some rows."""
+
+    bought: Array  # (cases, features), known ones included
+    purchases: list[Array]  # what each case paid for, in order
+    cost: Array
+    predictions: Array
+    loss: Array
+
+    def reward(self, lam: float) -> float:
+        return -float(self.loss.mean(dtype=float) + lam * self.cost.mean())
+
+
+def acquire(
+    policy: Policy,
+    problem: Problem,
+    x: Array,
+    known: Array | None = None,
+    observer: Observer | None = None,
+) -> Episodes:
+    """Let the policy buy until every case has stopped or can afford nothing more."""
+    episodes = Episodes(problem.features, problem.prices, x, known)
+    running = np.arange(len(x))
+    while len(running):
+        bill = episodes.bill(running)
+        can_buy = np.isfinite(bill.offers).any(axis=1)
+        if not can_buy.all():
+            running = running[can_buy]
+            continue
+        state = episodes.state(running)
+        if observer is not None:
+            observer(running, state, bill)
+        choices = np.asarray(policy.choose(state, bill))
+        if choices.shape != running.shape or choices.dtype.kind not in "iu":
+            raise TafaError(f"{type(policy).__name__}.choose must return one integer per case")
+        running = running[choices != STOP]
+        episodes.buy(running, choices[choices != STOP])
+    return episodes
+
+
+def rollout(agent: Agent, problem: Problem, rows: Rows, known: Array | None = None) -> Rollout:
+    episodes = acquire(agent.policy, problem, rows.x, known)
+    predictions = agent.predictor.predict(episodes.state())
+    if not np.isfinite(predictions).all():
+        raise TafaError(f"{type(agent.predictor).__name__} predicted NaN or infinity")
+    ends = episodes.bought.sum(axis=1)
+    starts = ends - episodes.paid.sum(axis=1)
+    return Rollout(
+        bought=episodes.bought,
+        purchases=[order[a:b] for order, a, b in zip(episodes.order, starts, ends, strict=True)],
+        cost=problem.prices.cost(episodes.paid),
+        predictions=predictions,
+        loss=problem.task.loss(predictions, rows.y),
+    )
+
+
+def validation_reward(agent: Agent, problem: Problem, lam: float, rows: int | None = None) -> float:
+    """The reward on the first `rows` validation rows, which are stored shuffled."""
+    return rollout(agent, problem, problem.valid[:rows]).reward(lam)

@@ -1,0 +1,1 @@
+"""What trained networks share: NumPy inference, torch helpers and resumable training."""

@@ -1,0 +1,121 @@
+"""Building, feeding and exporting torch networks.
+
+Import `torch` from here: it loads on first use, so a module can hold both its training and its
+policy while the jobs that only decide never pay for the import.
+"""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tafa.core import Array, TafaError, Task
+from tafa.learning.network import Network
+
+if TYPE_CHECKING:
+    import torch as torch
+else:
+
+    class _LazyTorch:
+        def __getattr__(self, name):
+            if name.startswith("__"):
+                raise AttributeError(name)
+            value = getattr(importlib.import_module("torch"), name)
+            setattr(self, name, value)
+            return value
+
+    torch = _LazyTorch()
+
+
+def torch_device(name: str) -> torch.device:
+    """`cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for CUDA where there is one."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise TafaError(f"device '{name}' cannot be used: {str(error).splitlines()[0]}") from error
+
+
+def seed_torch(rng: np.random.Generator) -> None:
+    torch.manual_seed(int(rng.integers(2**62)))
+
+
+def tensor(array: Array, device: torch.device) -> torch.Tensor:
+    """Floats become float32; other types are kept."""
+    dtype = np.float32 if array.dtype.kind == "f" else None
+    return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(device)
+
+
+def to_numpy(values: torch.Tensor) -> Array:
+    return values.detach().cpu().numpy().copy()
+
+
+def mlp(sizes: Sequence[int], dropout: float = 0) -> torch.nn.Sequential:
+    """Dense layers with a ReLU, and any dropout, between each two."""
+    layers: list[torch.nn.Module] = []
+    for inputs, outputs in pairwise(sizes):
+        if layers:
+            layers += [torch.nn.ReLU(), *([torch.nn.Dropout(dropout)] if dropout else [])]
+        layers.append(torch.nn.Linear(inputs, outputs))
+    return torch.nn.Sequential(*layers)
+
+
+def to_network(*modules: torch.nn.Module) -> Network:
+    """Export the dense layers of the modules, one after the other."""
+    layers = [m for module in modules for m in module.modules() if isinstance(m, torch.nn.Linear)]
+    return Network(
+        [to_numpy(layer.weight.T) for layer in layers], [to_numpy(layer.bias) for layer in layers]
+    )
+
+
+def from_network(network: Network, dropout: float = 0) -> torch.nn.Sequential:
+    module = mlp([len(network.weights[0]), *map(len, network.biases)], dropout)
+    layers = [layer for layer in module if isinstance(layer, torch.nn.Linear)]
+    with torch.no_grad():
+        for layer, weight, bias in zip(layers, network.weights, network.biases, strict=True):
+            layer.weight.copy_(torch.tensor(weight.T))
+            layer.bias.copy_(torch.tensor(bias))
+    return module
+
+
+def adam(parameters: Iterable[Any], rate: float, weight_decay: float = 0) -> torch.optim.Optimizer:
+    # Moments that decay into denormal numbers slow a CPU tenfold.
+    torch.set_flush_denormal(True)
+    return torch.optim.AdamW(parameters, lr=rate, weight_decay=weight_decay, fused=True)
+
+
+def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
+    for group in optimiser.param_groups:
+        group["lr"] = rate
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+
+
+def task_loss(task: Task, raw: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """`Task.loss` per row, from a network's raw outputs."""
+    if task.is_regression:
+        return (raw[:, 0] - y) ** 2
+    return torch.nn.functional.cross_entropy(raw, y, reduction="none")
+
+
+def training_loss(task: Task, raw: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """The mean task loss. For regression a second term teaches the variance, not the mean."""
+    loss = task_loss(task, raw, y)
+    if task.is_regression:
+        log_variance = raw[:, 1].clamp(-12, 12)
+        loss = loss + 0.1 * (log_variance + loss.detach() * torch.exp(-log_variance))
+    return loss.mean()
+
+
+def one_cycle(progress: float) -> float:
+    """A learning rate's factor: a short warm-up, then a straight line down to 0."""
+    return min(progress / 0.05, (1 - progress) / 0.95)

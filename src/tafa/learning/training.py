@@ -1,0 +1,129 @@
+"""Training in rounds: early stopping, the best weights, resuming and the learning curve."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tafa.core import Array, Setup, TafaError, storage
+from tafa.learning.torch_tools import seed_torch, to_numpy, torch
+
+log = logging.getLogger(__name__)
+
+
+class Training:
+    """Runs one phase of training.
+
+        training = Training(setup, "joint", networks, [optimiser], rounds=20, patience=5)
+        for index, rng in training:
+            ...
+            training.report(reward=on_validation_rows, loss=on_training_rows)
+        # `networks` now holds the weights of the best round
+
+    Each round has a random stream of its own and ends with a checkpoint. If all else that lasts
+    between rounds is kept in `memory`, a killed run resumes to the result of an unbroken one.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        phase: str,
+        networks: torch.nn.Module,
+        optimisers: Sequence[torch.optim.Optimizer],
+        rounds: int,
+        patience: int | None = None,
+    ) -> None:
+        self.setup, self.phase, self.networks, self.optimisers = setup, phase, networks, optimisers
+        self.rounds, self.patience = rounds, patience
+        self.memory: dict[str, Any] = {}
+        self.curve: list[dict[str, float]] = []
+        self._best_weights = self._weights()
+        self._path = setup.checkpoints and setup.checkpoints / f"{phase}.npz"
+        if self._path and self._path.exists():
+            self._resume(storage.load(self._path))
+
+    def __iter__(self) -> Iterator[tuple[int, np.random.Generator]]:
+        for index in range(len(self.curve), self.rounds):
+            if self.patience is not None and self.stale_rounds >= self.patience:
+                break
+            rng = self.setup.rng(self.phase, index)
+            seed_torch(rng)
+            yield index, rng
+            if self._path:
+                storage.save(self._snapshot(), self._path)
+        self._load_weights(self._best_weights)
+        for index, point in enumerate(self.curve):
+            for metric, value in point.items():
+                self.setup.record(
+                    "learning_curve", phase=self.phase, round=index, metric=metric, value=value
+                )
+
+    @property
+    def stale_rounds(self) -> int:
+        """Rounds since the best one."""
+        rewards = [point["reward"] for point in self.curve]
+        return len(rewards) - 1 - int(np.argmax(rewards)) if rewards else 0
+
+    def check(self, **values: float) -> None:
+        """Fail if a value or a weight is not finite. Call it before using weights to validate."""
+        broken = [name for name, value in values.items() if not math.isfinite(value)]
+        if not all(bool(weight.isfinite().all()) for weight in self.networks.parameters()):
+            broken.append("a weight")
+        if broken:
+            raise TafaError(
+                f"training diverged in round {len(self.curve)} of '{self.phase}': "
+                f"{broken[0]} is not finite; lower the learning rate"
+            )
+
+    def report(self, reward: float, **metrics: float) -> None:
+        """End a round with its validation reward, and anything else worth plotting."""
+        point = {name: float(value) for name, value in {"reward": reward, **metrics}.items()}
+        self.check(**point)
+        log.info(
+            "%s %d: %s", self.phase, len(self.curve), {k: round(v, 4) for k, v in point.items()}
+        )
+        self.curve.append(point)
+        if self.stale_rounds == 0:
+            self._best_weights = self._weights()
+
+    def _weights(self) -> dict[str, Array]:
+        return {name: to_numpy(value) for name, value in self.networks.state_dict().items()}
+
+    def _load_weights(self, weights: dict[str, Array]) -> None:
+        self.networks.load_state_dict(_tensors(weights))
+
+    def _snapshot(self) -> dict[str, Any]:
+        optimisers = [
+            {
+                "groups": saved["param_groups"],
+                "moments": {
+                    str(index): {name: to_numpy(value) for name, value in moments.items()}
+                    for index, moments in saved["state"].items()
+                },
+            }
+            for saved in (optimiser.state_dict() for optimiser in self.optimisers)
+        ]
+        return {
+            "weights": self._weights(),
+            "best_weights": self._best_weights,
+            "optimisers": optimisers,
+            "curve": self.curve,
+            "memory": self.memory,
+        }
+
+    def _resume(self, snapshot: dict[str, Any]) -> None:
+        self._load_weights(snapshot["weights"])
+        self._best_weights = snapshot["best_weights"]
+        self.curve, self.memory = snapshot["curve"], snapshot["memory"]
+        for optimiser, saved in zip(self.optimisers, snapshot["optimisers"], strict=True):
+            state = {int(index): _tensors(moments) for index, moments in saved["moments"].items()}
+            optimiser.load_state_dict({"state": state, "param_groups": saved["groups"]})
+        log.info("%s: resuming after round %d", self.phase, len(self.curve) - 1)
+
+
+def _tensors(arrays: dict[str, Array]) -> dict[str, torch.Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}

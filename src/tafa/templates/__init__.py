@@ -1,0 +1,1 @@
+"""The search for templates: candidates, their loss cache, greedy selection and mutation."""

@@ -1,0 +1,18 @@
+import os
+
+# Small products run slower on several threads, and the test workers already fill the cores.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+from pathlib import Path  # noqa: E402
+
+import pytest  # noqa: E402
+
+pytest.register_assert_rewrite("tests.contract")
+
+
+@pytest.fixture
+def mirror():
+    if not os.environ.get("TAFA_DATA_MIRROR"):
+        pytest.skip("needs the real data: set TAFA_DATA_MIRROR")
+    return Path(os.environ["TAFA_DATA_MIRROR"])
