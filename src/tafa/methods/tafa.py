@@ -1,0 +1,170 @@
+"""TAFA, from Huang, Dinh and Oliva, arXiv 2508.18380v1.
+
+Search a library of templates, then let each case follow the one that suits its neighbours.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tafa.core import Agent, Array, Method, Predictor, Rows, Setup, TafaError, setting
+from tafa.evaluation.first_feature import first_feature
+from tafa.predictors.fitting import CHECK_ROWS, Sampler, is_tunable, over_subsets, tune
+from tafa.templates.cache import LossCache
+from tafa.templates.candidates import Space
+from tafa.templates.greedy import greedy
+from tafa.templates.policy import TemplatePolicy
+from tafa.templates.search import Search
+
+VISITED_ROWS = 10_000  # training rows that the policy runs on, to find the masks to tune to
+
+
+@dataclass(frozen=True)
+class Tafa(Method):
+    templates: int = setting(64, minimum=1)  # T
+    candidates: int = setting(2000, minimum=1)  # S, new candidates per round
+    rounds: int = setting(3, minimum=1)  # R, the random round included
+    mutation: str = setting("half", enum=["half", "one"])  # the paper's rule, or its code's
+    max_size: int | None = setting(None, minimum=1)  # of a random candidate
+    search_rows: int | None = setting(6000, minimum=1)  # rows that candidates are scored on
+    # The λ whose parents one shared search pools. With none, each λ searches alone.
+    pooled_lams: tuple[float, ...] = (0.01, 0.06, 0.2)
+    k: int = setting(10, minimum=1)
+    neighbour_rows: int | None = setting(None, minimum=1)  # training rows that the policy holds
+    tuning_steps: int = setting(600, minimum=0)  # 0 keeps the common predictor frozen
+    tune_every_round: bool = False
+
+    shared_file: ClassVar[str] = "loss_cache.parquet"
+
+    def __post_init__(self) -> None:
+        if self.tune_every_round and self.pooled_lams:
+            raise TafaError("tune_every_round makes losses private to a λ: set pooled_lams to []")
+
+    def shared_settings(self) -> dict[str, Any] | None:
+        names = "templates candidates rounds mutation max_size search_rows pooled_lams".split()
+        return {name: getattr(self, name) for name in names} if self.pooled_lams else None
+
+    def prepare(self, setup: Setup) -> LossCache | None:
+        return self._search(setup, self.pooled_lams)[0].cache if self.pooled_lams else None
+
+    def save_shared(self, shared: LossCache, path: Path) -> None:
+        shared.save(path)
+
+    def load_shared(self, path: Path) -> LossCache:
+        return LossCache.load(path)
+
+    def fit(self, setup: Setup, shared: LossCache | None, lam: float) -> Agent:
+        templates, predictor = self.select(setup, shared, lam)
+        train = setup.problem.train
+        rows = _some_rows(train, self.neighbour_rows, setup.rng("neighbours"))
+        policy = TemplatePolicy(
+            features=setup.problem.features,
+            prices=setup.problem.prices,
+            lam=lam,
+            k=self.k,
+            first=self._first(setup, self.pooled_lams or (lam,)),
+            templates=templates,
+            rows=rows,
+            x=train.x[rows],
+            losses=_losses_by_row(predictor, train[rows], templates),
+        )
+        if self.tuning_steps and is_tunable(predictor):
+            return self._tuned_if_better(setup, policy, predictor)
+        return Agent(policy, predictor)
+
+    def select(self, setup: Setup, cache: LossCache | None, lam: float) -> tuple[Array, Predictor]:
+        """The templates for λ, and the predictor that the search ended with."""
+        predictor, picks = setup.predictor, None
+        if cache is None:
+            search, (picks,) = self._search(setup, (lam,))
+            cache, predictor = search.cache, search.predictor
+        cost = setup.problem.prices.cost(cache.subsets)
+        charges = lam * cost
+        if picks is None:
+            picks = greedy(cache.losses, charges, self.templates)
+        best = np.minimum.accumulate(cache.losses[picks] + charges[picks, None]).mean(axis=1)
+        for rank, pick in enumerate(picks):
+            setup.record(
+                "templates",
+                rank=rank,
+                features=np.flatnonzero(cache.subsets[pick]).tolist(),
+                cost=float(cost[pick]),
+                round=int(cache.rounds[pick]),
+                objective=float(best[rank]),
+            )
+        return cache.subsets[picks], predictor
+
+    def _first(self, setup: Setup, lams: tuple[float, ...]) -> int:
+        return first_feature(setup, float(np.median(lams)))
+
+    def _search(self, setup: Setup, lams: tuple[float, ...]) -> tuple[Search, list[Array]]:
+        problem, rng = setup.problem, setup.rng("search")
+
+        def retune(predictor: Predictor, templates: Array) -> Predictor:
+            held_out = over_subsets(problem.valid, templates)(rng, CHECK_ROWS)
+            train = over_subsets(problem.train, templates)
+            return tune(predictor, train, held_out, self.tuning_steps, rng, setup.device)
+
+        search = Search(
+            Space(problem.prices, self._first(setup, lams), self.max_size),
+            setup.predictor,
+            problem.train,
+            _some_rows(problem.train, self.search_rows, rng),
+            self.candidates * self.rounds,
+            rng,
+        )
+        picks = search.run(
+            lams,
+            self.templates,
+            self.candidates,
+            self.rounds,
+            self.mutation,
+            retune if self.tune_every_round else None,
+        )
+        return search, picks
+
+    def _tuned_if_better(self, setup: Setup, policy: TemplatePolicy, frozen: Predictor) -> Agent:
+        problem, rng = setup.problem, setup.rng("tuning")
+        valid = problem.valid[:CHECK_ROWS]
+
+        def reward(masks: Array, predictor: Predictor) -> float:
+            charges = policy.lam * problem.prices.cost(masks)
+            return -float((predictor.losses(valid, masks) + charges).mean())
+
+        numbers = _some_rows(problem.train, VISITED_ROWS, rng)
+        visited = policy.final_masks(problem.train.x[numbers], leave_out=numbers)
+        valid_masks = policy.final_masks(valid.x)
+        masks = _half_and_half(problem.train, policy.templates, problem.train[numbers], visited)
+        held_out = _half_and_half(valid, policy.templates, valid, valid_masks)(rng, CHECK_ROWS)
+        tuned = tune(frozen, masks, held_out, self.tuning_steps, rng, setup.device)
+        if tuned is not frozen:
+            losses = _losses_by_row(tuned, problem.train[policy.rows], policy.templates)
+            retabled = replace(policy, losses=losses)
+            if reward(retabled.final_masks(valid.x), tuned) > reward(valid_masks, frozen):
+                return Agent(retabled, tuned)
+        return Agent(policy, frozen)
+
+
+def _some_rows(rows: Rows, size: int | None, rng: np.random.Generator) -> Array:
+    return np.sort(rng.permutation(len(rows))[:size])
+
+
+def _losses_by_row(predictor: Predictor, rows: Rows, templates: Array) -> Array:
+    return np.ascontiguousarray(predictor.subset_losses(rows, templates).T)
+
+
+def _half_and_half(rows: Rows, templates: Array, visitors: Rows, visited: Array) -> Sampler:
+    """Half a batch pairs any row with any template, and half is what the policy ended with."""
+
+    def draw(rng: np.random.Generator, count: int) -> tuple[Rows, Array]:
+        some, masks = over_subsets(rows, templates)(rng, count // 2)
+        cases = rng.integers(len(visitors), size=count - count // 2)
+        x, y = np.vstack([some.x, visitors.x[cases]]), np.concatenate([some.y, visitors.y[cases]])
+        return Rows(x, y), np.vstack([masks, visited[cases]])
+
+    return draw
+
+
+METHOD = Tafa

@@ -1,0 +1,66 @@
+"""Algorithm 1: pick the templates that most lower the mean of each row's best cost."""
+
+import heapq
+
+import numpy as np
+from numba import njit
+
+from tafa.core import Array
+
+# Rows summed in float32 before the sum joins a float64 total.
+CHUNK = 1024
+
+
+def greedy(losses: Array, charges: Array, size: int, among: Array | None = None) -> Array:
+    """The numbers of at most `size` candidates, in the order picked; the lowest wins a tie.
+
+    `losses` is (candidates, rows), and `charges` is λ × the cost of each candidate.
+    """
+    among = np.arange(len(losses)) if among is None else np.unique(among)
+    return _lazy_greedy(losses, charges.astype(np.float32), size, among)
+
+
+def objective(losses: Array, charges: Array, picks: Array) -> float:
+    """Equation 1 on the cached rows. Lower is better."""
+    return float((losses[picks] + charges[picks, None]).min(axis=0).mean())
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
+def _total(losses: Array) -> float:
+    total = 0.0
+    for row in range(len(losses)):
+        total += losses[row]
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
+def _gain(best: Array, losses: Array, charge: np.float32) -> float:
+    total = 0.0
+    for start in range(0, len(best), CHUNK):
+        old, new = best[start : start + CHUNK], losses[start : start + CHUNK]
+        part = np.float32(0)
+        for row in range(len(old)):
+            part += old[row] - min(old[row], new[row] + charge)
+        total += part
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _lazy_greedy(losses: Array, charges: Array, size: int, among: Array) -> Array:
+    """Gains only shrink, so an old gain is a bound and most are never computed again."""
+    means = np.array([_total(losses[c]) / losses.shape[1] + charges[c] for c in among])
+    picks = [among[np.argmin(means)]]
+    best = losses[picks[0]] + charges[picks[0]]
+    # Entries are (-gain, candidate, the number of picks when that gain was computed).
+    heap = [(-_gain(best, losses[c], charges[c]), c, 1) for c in among]
+    heapq.heapify(heap)
+    while len(picks) < size and heap and heap[0][0] < 0:
+        _, candidate, computed_at = heap[0]
+        if computed_at == len(picks):
+            heapq.heappop(heap)
+            picks.append(candidate)
+            best = np.minimum(best, losses[candidate] + charges[candidate])
+        else:
+            gain = _gain(best, losses[candidate], charges[candidate])
+            heapq.heapreplace(heap, (-gain, candidate, len(picks)))
+    return np.array(picks)
