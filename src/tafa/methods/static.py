@@ -5,30 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tafa.core import STOP, Agent, Array, Bill, Method, Policy, Setup, State, setting, storable
+from tafa.core import Agent, Array, Method, Setup, setting
 from tafa.predictors.fitting import CHECK_ROWS, over_subsets, tune
-
-
-@storable("fixed-set")
-@dataclass(frozen=True, eq=False)
-class FixedSet(Policy):
-    order: Array  # the features to buy
-
-    def choose(self, state: State, bill: Bill) -> Array:
-        wanted = np.column_stack(
-            [np.isfinite(bill.offers[:, self.order]), np.ones(len(state), bool)]
-        )
-        return np.append(self.order, STOP)[wanted.argmax(axis=1)]
-
-    def decide(self, row: Array) -> Array:
-        return self.order
-
-
-def prefixes(order: Array, n_features: int) -> Array:
-    """The mask of each prefix of `order`, from the empty one to the whole."""
-    masks = np.zeros((len(order) + 1, n_features), bool)
-    masks[:, order] = np.tri(len(order) + 1, len(order), -1, dtype=bool)
-    return masks
+from tafa.templates.fixed import FixedSet, prefixes
 
 
 @dataclass(frozen=True)

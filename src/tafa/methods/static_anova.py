@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Agent, Array, Method, Problem, Setup, setting
-from tafa.methods.static import FixedSet, prefixes
 from tafa.predictors.boosted import fit_boosted
+from tafa.templates.fixed import FixedSet, prefixes
 
 
 @dataclass(frozen=True)

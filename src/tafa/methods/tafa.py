@@ -12,7 +12,7 @@ import numpy as np
 from tafa.core import Agent, Array, Method, Predictor, Rows, Setup, TafaError, setting
 from tafa.evaluation.first_feature import first_feature
 from tafa.predictors.fitting import CHECK_ROWS, Sampler, is_tunable, over_subsets, tune
-from tafa.templates.cache import LossCache
+from tafa.templates.cache import NO_PARENT, LossCache
 from tafa.templates.candidates import Space
 from tafa.templates.greedy import greedy
 from tafa.templates.policy import TemplatePolicy
@@ -43,7 +43,7 @@ class Tafa(Method):
             raise TafaError("tune_every_round makes losses private to a λ: set pooled_lams to []")
 
     def shared_settings(self) -> dict[str, Any] | None:
-        names = "templates candidates rounds mutation max_size search_rows pooled_lams".split()
+        names = ["templates", "candidates", "rounds", "mutation", "max_size", "search_rows", "pooled_lams"]
         return {name: getattr(self, name) for name in names} if self.pooled_lams else None
 
     def prepare(self, setup: Setup) -> LossCache | None:
@@ -86,10 +86,13 @@ class Tafa(Method):
             picks = greedy(cache.losses, charges, self.templates)
         best = np.minimum.accumulate(cache.losses[picks] + charges[picks, None]).mean(axis=1)
         for rank, pick in enumerate(picks):
+            parent = cache.parents[pick]
+            inherited = [] if parent == NO_PARENT else np.flatnonzero(cache.subsets[parent])
             setup.record(
                 "templates",
                 rank=rank,
                 features=np.flatnonzero(cache.subsets[pick]).tolist(),
+                parent_features=list(map(int, inherited)),
                 cost=float(cost[pick]),
                 round=int(cache.rounds[pick]),
                 objective=float(best[rank]),

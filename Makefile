@@ -1,0 +1,39 @@
+PYTHON ?= python3
+CORES ?= all
+TORCH_VERSION ?= 2.13.0
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install demo test lint bench publish
+
+install: $(INSTALLED)
+
+# On Linux, plain `torch` brings several GB of CUDA libraries, so only a GPU machine gets it.
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tafa needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+		torch="$(BIN)/pip install --no-deps torch==$(TORCH_VERSION)+cpu"; \
+		$$torch 2>/dev/null || $$torch --index-url "$(TORCH_CPU_INDEX)"; \
+	fi
+	$(BIN)/pip install --no-compile -e ".[test]"
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) --configfile workflow/presets/demo.yaml
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks
+
+publish:
+	mkdir -p results/published
+	cp -R results/summary.parquet results/jobs.parquet results/benchmarks.json results/figures results/published/

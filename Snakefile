@@ -1,0 +1,44 @@
+"""The TAFA study. config.yaml says what runs, and docs/running.md how to run it."""
+
+from snakemake.utils import min_version
+
+min_version("9.10")
+
+
+configfile: "config.yaml"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.summary.output,
+        outputs.figure_files(),
+
+
+# One stage of one dataset, as in `snakemake templates_grid`.
+for stage, dataset in product(STAGES, plan.defined):
+
+    rule:
+        name:
+            f"{stage}_{dataset}"
+        input:
+            lambda _, stage=stage, dataset=dataset: wiring.stage(stage, dataset),
+
+
+onstart:
+    lock_results(plan.layout.root)
+
+
+onsuccess:
+    print(outputs.closing_words())
+
+
+onerror:
+    print(outputs.salvage(), file=sys.stderr)

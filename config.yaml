@@ -1,0 +1,104 @@
+# The whole study. Override any part with --configfile or --config: mappings merge, lists replace.
+# docs/configuration.md lists every key.
+
+# What runs.
+datasets: [big5, cube, gas, grid, mnist]
+methods: [tafa, static, static-anova]
+seeds: [0]
+# budget: Fig. 3. search: Figs. 1 and 4. pooling: what the shared search costs.
+# leaves: Fig. 5. ablation: Fig. 6. Each runs only for the methods selected above.
+sweeps: [budget, search, pooling, leaves, ablation]
+
+results_dir: results
+data_mirror: null    # a folder to try before any download; TAFA_DATA_MIRROR names one too
+device: cpu          # where networks train: cpu, cuda, cuda:N, mps or auto
+memory_mb: 4000      # declared for each fitting job
+timing_seconds: 0.3  # spent on timing each policy
+
+# Settings for all datasets. A dataset's own `methods` block overrides them.
+method_settings:
+  tafa:
+    templates: 128
+    candidates: 10000
+    rounds: 3
+    mutation: half
+    search_rows: null
+    pooled_lams: [0.01, 0.06, 0.2]
+    k: 10
+    tuning_steps: 600
+  static:
+    search_rows: 6000
+    tuning_steps: 3000
+  static-anova:
+    iterations: 200
+
+dataset_settings:
+  big5:
+    data: {source: big5, first_feature: 35}
+    predictor: {width: 128, steps: 15000, rate: 0.005, weight_decay: 0.2}
+    lams: &wide_grid
+      [0, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.22, 0.24, 0.26,
+       0.28, 0.3]
+    tree_lams: [0.1]
+    search_sweep: {lams: [0.02, 0.04, 0.06, 0.1], budget: 3000, rounds: 5, search_rows: 2000}
+    methods:
+      tafa: {rounds: 5, search_rows: 6000, pooled_lams: [0.01, 0.04, 0.12]}
+
+  cube:
+    data: {source: cube, rows: 20000, split: [0.5, 0.25, 0.25], first_feature: 6}
+    predictor: {kind: cube-bayes}
+    lams: *wide_grid
+    tree_lams: [0.06]
+    unpooled_lams: [0.02, 0.06, 0.14]
+    budget_sweep: {lams: [0.06], budgets: [2500, 5000, 7500, 10000]}
+    search_sweep: {lams: [0.02, 0.06, 0.1, 0.14], budget: 3000, rounds: 3}
+    methods:
+      tafa: {templates: 64}
+
+  gas: &gas
+    data: {source: gas, first_feature: 6}
+    predictor: {width: 256, steps: 8000, rate: 0.005, weight_decay: 0.01}
+    lams: *wide_grid
+    tree_lams: [0.06]
+    search_sweep: {lams: [0.02, 0.06, 0.14, 0.3], budget: 125, rounds: 5}
+    methods:
+      tafa: {rounds: 5, search_rows: 30000, neighbour_rows: 50000}
+      static-anova: {train_rows: 50000}
+
+  # Holds out whole recordings, so that no test row has a near-copy in training.
+  gas-grouped:
+    <<: *gas
+    data: {source: gas, first_feature: 6, split_by_group: true}
+    lams: [0.02, 0.06, 0.1]
+
+  grid:
+    data: {source: grid, first_feature: 1}
+    predictor: {width: 128, steps: 15000, rate: 0.006, weight_decay: 0.1}
+    lams: [0, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16]
+    tree_lams: [0.06]
+    search_sweep: {lams: [0.02, 0.04, 0.06, 0.08], budget: 255, rounds: 3}
+    methods:
+      tafa: {pooled_lams: [0.01, 0.06, 0.12]}
+
+  mnist:
+    # The official test set is the test set, so only the first two shares count.
+    data: {source: mnist, split: [5, 1, 1], first_feature: 100}
+    predictor: {width: 256, steps: 20000, rate: 0.002, typical_size: 40}
+    lams: [0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.055, 0.06, 0.065, 0.07, 0.075]
+    tree_lams: [0.05]
+    search_sweep:
+      {lams: [0.01, 0.03, 0.05], budget: 2500, rounds: 5, templates: 128, search_rows: 1500,
+       neighbour_rows: 10000}
+    methods:
+      tafa:
+        templates: 384
+        candidates: 3000
+        rounds: 7
+        max_size: 40
+        search_rows: 2500
+        pooled_lams: [0.01, 0.03, 0.06]
+        k: 100
+        neighbour_rows: 20000
+        tuning_steps: 1000
+      static: {max_size: 40, search_rows: 3000}
+      static-anova: {sizes: [4, 6, 8, 10, 12, 14, 17, 20, 25, 32, 40, 50], train_rows: 20000, iterations: 100}

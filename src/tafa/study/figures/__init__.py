@@ -1,0 +1,1 @@
+"""The figures. Each function takes the path of one result file and returns a `Figure`."""

@@ -1,0 +1,86 @@
+"""All methods side by side: Fig. 2 and its companions."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
+
+from tafa.study.figures.panels import columns, finish, line, plain_log, read_summary
+from tafa.study.figures.style import in_order, look
+
+ACQUISITIONS = "acquisitions per case"
+
+
+def accuracy_and_time(path: Path) -> Figure:
+    figure, datasets = columns(_on_the_grid(path), rows=2, sharex="col")
+    for rows, (top, bottom) in datasets:
+        _lines(top, rows, "acquisitions", "accuracy")
+        _lines(bottom, rows, "acquisitions", "seconds_per_instance")
+        bottom.set_yscale("log")
+        plain_log(bottom.yaxis)
+        _spread_small_counts(bottom, rows)
+    return finish(figure, ACQUISITIONS, "test accuracy", "seconds per case")
+
+
+def shared_accuracy(path: Path) -> Figure:
+    figure, datasets = columns(_on_the_grid(path))
+    for rows, (axes,) in datasets:
+        _lines(axes, rows, "acquisitions", "shared_accuracy")
+        _spread_small_counts(axes, rows)
+    return finish(figure, ACQUISITIONS, "accuracy with the common predictor")
+
+
+def reward(path: Path) -> Figure:
+    """The lower row shows each method against the best, since the curves lie close together."""
+    summary = _on_the_grid(path)
+    summary["gap"] = summary["reward"] - summary.groupby(["dataset", "lam"])["reward"].transform(
+        "max"
+    )
+    figure, datasets = columns(summary, rows=2, sharex="col")
+    for rows, (top, bottom) in datasets:
+        _lines(top, rows, "lam", "reward")
+        _lines(bottom, rows, "lam", "gap")
+    return finish(figure, "λ", "test reward", "reward minus the best method's")
+
+
+def training_time(path: Path) -> Figure:
+    summary = _on_the_grid(path)
+    methods = in_order(summary["method"])
+    figure, datasets = columns(summary, sharex=True, sharey=True)
+    for rows, (axes,) in datasets:
+        for method, fits in rows.groupby("method"):
+            shared = fits["prepare_seconds"].mean()
+            one, every = fits["fit_seconds"].mean(), shared + (fits["fit_seconds"] - shared).sum()
+            place, colour = methods.index(method), look(method)["color"]
+            axes.plot([one, every], [place, place], color=colour)
+            axes.plot(one, place, "o", color=colour, markerfacecolor="white", markersize=7)
+            axes.plot(every, place, "o", color=colour)
+        axes.set(xscale="log", ylim=(len(methods) - 0.5, -0.5))
+        axes.set_yticks(range(len(methods)), methods)
+        plain_log(axes.xaxis)
+    figure.suptitle("Training time after the common predictor: one λ (hollow) and all λ (filled)")
+    return finish(figure, "processor seconds", "")
+
+
+def _on_the_grid(path: Path) -> pd.DataFrame:
+    """The main lines. A method that has several sizes there belongs to Fig. 5 instead."""
+    main = read_summary(path).query("variant == 'main'")
+    sizes = main.groupby(["dataset", "method"])["max_leaves"].transform("nunique")
+    return (main[sizes <= 1] if (sizes <= 1).any() else main).copy()
+
+
+def _lines(axes: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
+    for method in in_order(rows["method"]):
+        line(axes, rows[rows["method"] == method], x, y, method, **look(method))
+
+
+def _spread_small_counts(axes: Axes, rows: pd.DataFrame) -> None:
+    """At λ = 0 some methods buy everything, which would squeeze the rest into a corner."""
+    if rows["acquisitions"].max() > 25:
+        axes.set_xscale("symlog", linthresh=10, linscale=1.2)
+        axes.xaxis.set_major_locator(FixedLocator([0, 2, 4, 6, 8, 10, 20, 50, 100, 250]))
+        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.set_xlim(rows["acquisitions"].min() - 0.5, rows["acquisitions"].max() * 1.1)

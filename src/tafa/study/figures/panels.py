@@ -1,0 +1,78 @@
+"""A column of panels a dataset, and the lines that go in them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from tafa.core.tables import read_table
+
+Z_95 = 1.96
+POLICY_KEYS = ["dataset", "method", "variant", "lam", "max_leaves"]
+
+
+def read_summary(path: Path) -> pd.DataFrame:
+    """One row a policy: the mean over seeds, and its standard errors over test cases."""
+    summary = read_table(path).to_pandas()
+    for column in ("accuracy", "shared_accuracy"):
+        summary[f"{column}_se"] = np.sqrt(
+            summary[column] * (1 - summary[column]) / summary["n_test"]
+        )
+    # Seeds may share test rows, so the errors are averaged, not shrunk.
+    return summary.groupby(POLICY_KEYS, dropna=False, sort=False).mean().reset_index()
+
+
+def columns(
+    summary: pd.DataFrame, rows: int = 1, **options: Any
+) -> tuple[Figure, Iterator[tuple[pd.DataFrame, Any]]]:
+    """A figure, and each dataset's rows with its column of axes."""
+    datasets = list(summary.groupby("dataset", sort=False))
+    size = max(2.9 * len(datasets), 6), 2.9 * rows + 0.7
+    figure = Figure(figsize=size, layout="constrained")
+    axes = figure.subplots(rows, len(datasets), squeeze=False, **options).T
+    for (name, _), column in zip(datasets, axes, strict=True):
+        column[0].set_title(name)
+    return figure, zip((rows for _, rows in datasets), axes, strict=True)
+
+
+def line(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **look: Any) -> None:
+    """A line, with a 95% band where the summary has the standard error."""
+    rows = rows.sort_values([x, y])
+    if len(rows):
+        axes.plot(rows[x], rows[y], label=label, **look)
+    if f"{y}_se" in rows:
+        margin = Z_95 * rows[f"{y}_se"]
+        axes.fill_between(
+            rows[x], rows[y] - margin, rows[y] + margin, color=look["color"], alpha=0.12, lw=0
+        )
+
+
+def plain_log(axis: Any, steps: tuple[float, ...] = (1,)) -> None:
+    """Label a log axis with plain numbers."""
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def finish(figure: Figure, x_label: str, *y_labels: str) -> Figure:
+    """Label the outer axes, and put one legend above all panels."""
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        place: Any = axes.get_subplotspec()
+        if place.is_last_row():
+            axes.set_xlabel(x_label)
+        if place.is_first_col():
+            axes.set_ylabel(y_labels[place.rowspan.start])
+    if entries:
+        per_row = int(figure.get_figwidth() / 1.4)
+        figure.legend(
+            list(entries.values()), list(entries), loc="outside upper center", ncols=per_row
+        )
+    return figure

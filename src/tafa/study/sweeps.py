@@ -1,0 +1,75 @@
+"""The variants of a method: its main line on the λ grid, and the sweeps behind Figs. 3 to 6."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+# Figs. 3b and 4 compare the searches alone: per λ, against the frozen common predictor.
+BARE_SEARCH = {"pooled_lams": [], "tuning_steps": 0, "tune_every_round": False}
+BUDGET_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str  # the summary's `variant`
+    lams: list[float]
+    settings: dict[str, Any] = field(default_factory=dict)  # those that differ from the main line
+
+    @property
+    def folder(self) -> str:
+        leaves = self.settings.get("max_leaves")
+        return self.name if leaves is None else f"{self.name}-{leaves}"
+
+
+def variants(
+    method: str, entry: dict[str, Any], dataset: dict[str, Any]
+) -> dict[str, list[Variant]]:
+    """The variants by the sweep that they belong to. `entry` is the method's merged settings."""
+    lams, tree_lams = entry.get("lams", dataset["lams"]), dataset.get("tree_lams", [])
+    sizes = entry.get("leaf_sweep", [])
+    found = {"main": [Variant("main", lams)]}
+
+    def by_size(name: str, **settings: Any) -> list[Variant]:
+        return [Variant(name, tree_lams, {"max_leaves": size, **settings}) for size in sizes]
+
+    if method == "tafa":
+        found["budget"] = list(_budget_sweep(dataset.get("budget_sweep", {})))
+        found["search"] = list(_search_sweep(dataset.get("search_sweep", {})))
+        found["pooling"] = [
+            Variant("unpooled", dataset.get("unpooled_lams", []), {"pooled_lams": []})
+        ]
+        found["leaves"] = [
+            Variant("frozen", tree_lams, {"tuning_steps": 0, "tune_every_round": False})
+        ]
+    elif method == "tafa-interp":
+        found["leaves"] = by_size("leaves", teacher="frozen")
+        found["ablation"] = [
+            variant
+            for design in ("global", "feature-act")
+            for variant in by_size(design, teacher="frozen", design=design)
+        ]
+    elif lams:
+        found["leaves"] = by_size("leaves")
+    else:
+        found["main"] += by_size("main")
+    return found
+
+
+def _equal_budgets(budget: int, rounds: int, **settings: Any) -> dict[str, dict[str, Any]]:
+    return {
+        "plain": {**BARE_SEARCH, **settings, "candidates": budget, "rounds": 1},
+        "mutation": {**BARE_SEARCH, **settings, "candidates": budget // rounds, "rounds": rounds},
+    }
+
+
+def _budget_sweep(sweep: dict[str, Any]) -> Iterator[Variant]:
+    for budget in sweep.get("budgets", []):
+        for search, settings in _equal_budgets(budget, BUDGET_ROUNDS).items():
+            yield Variant(f"budget-{search}-{budget}", sweep["lams"], settings)
+
+
+def _search_sweep(sweep: dict[str, Any]) -> Iterator[Variant]:
+    if sweep:
+        sizes = {key: value for key, value in sweep.items() if key != "lams"}
+        for search, settings in _equal_budgets(**sizes).items():
+            yield Variant(f"search-{search}", sweep["lams"], settings)

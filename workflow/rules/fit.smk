@@ -1,0 +1,71 @@
+# Fitting: once for all λ, then once for each. TAFA's two steps have names of their own.
+
+
+rule share:
+    """Do the part of a fit that no λ changes."""
+    input:
+        wiring.inputs(wiring.share),
+    output:
+        VARIANT / "shared.npz",
+        receipt=VARIANT / "share.json",
+    log:
+        VARIANT / "share.log",
+    wildcard_constraints:
+        method=r"(?!tafa/)[^/]+",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=plan.config["memory_mb"],
+    params:
+        call=wiring.call(wiring.share),
+    message:
+        "{wildcards.method} ({wildcards.variant}) on {wildcards.dataset}, seed {wildcards.seed}: all λ"
+    shell:
+        JOB
+
+
+rule fit:
+    """Fit one policy."""
+    input:
+        wiring.inputs(wiring.fit),
+    output:
+        POLICY / "agent.npz",
+        receipt=POLICY / "fit.json",
+    log:
+        POLICY / "fit.log",
+    wildcard_constraints:
+        method=r"(?!tafa/)[^/]+",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=plan.config["memory_mb"],
+    params:
+        call=wiring.call(wiring.fit),
+    message:
+        "{wildcards.method} ({wildcards.variant}) on {wildcards.dataset}, seed {wildcards.seed}: λ = {wildcards.lam}"
+    shell:
+        JOB
+
+
+use rule share as loss_cache with:
+    output:
+        VARIANT / "loss_cache.parquet",
+        VARIANT / "candidates.parquet",
+        receipt=VARIANT / "share.json",
+    wildcard_constraints:
+        method="tafa",
+    message:
+        "loss cache for {wildcards.dataset}, seed {wildcards.seed}"
+
+
+use rule fit as templates with:
+    output:
+        POLICY / "agent.npz",
+        POLICY / "templates.parquet",
+        receipt=POLICY / "fit.json",
+    wildcard_constraints:
+        method="tafa",
+    message:
+        "templates ({wildcards.variant}) for {wildcards.dataset}, seed {wildcards.seed}: λ = {wildcards.lam}"

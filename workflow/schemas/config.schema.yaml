@@ -1,0 +1,86 @@
+# The schema of config.yaml. `tafa.study.config` adds the settings of the predictor and of each
+# method, from their dataclasses.
+$schema: https://json-schema.org/draft/2020-12/schema
+$defs:
+  lams: &lams {type: array, items: {type: number, minimum: 0}}
+  count: &count {type: integer, minimum: 1}
+  limit: &limit {type: [integer, "null"], minimum: 1}
+  money: &money {type: number, minimum: 0}
+  name: &name {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]*$"}
+  # Keys that every method takes beside its own settings.
+  method:
+    properties:
+      module: {type: string}
+      lams: *lams
+      leaf_sweep: {type: array, items: {type: integer, minimum: 2}}
+      test_rows: *limit
+
+type: object
+additionalProperties: false
+required:
+  [datasets, methods, seeds, sweeps, results_dir, data_mirror, device, memory_mb, timing_seconds,
+   method_settings, dataset_settings]
+properties:
+  datasets: {type: array, minItems: 1, items: *name}
+  methods: {type: array, minItems: 1, items: *name}
+  seeds: {type: array, minItems: 1, items: {type: integer, minimum: 0}}
+  sweeps: {type: array, items: {enum: [budget, search, pooling, leaves, ablation]}}
+  results_dir: {type: string, minLength: 1, pattern: "^[^{}]*$"}
+  data_mirror: {type: [string, "null"]}
+  device: {type: string, pattern: "^(auto|cpu|mps|cuda(:[0-9]+)?)$"}
+  memory_mb: *count
+  timing_seconds: {type: number, minimum: 0}
+  method_settings: {}
+  dataset_settings:
+    type: object
+    propertyNames: {allOf: [*name], not: {enum: [raw, figures, partial, published, logs]}}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [data, lams]
+      properties:
+        data:
+          type: object
+          additionalProperties: false
+          required: [source]
+          properties:
+            source: {enum: [big5, cube, gas, gas-extract, grid, mnist]}
+            split: {type: array, minItems: 3, maxItems: 3, items: {type: number, exclusiveMinimum: 0}}
+            split_by_group: {type: boolean}
+            rows: {type: integer, minimum: 10}
+            reverse_keyed: {type: boolean}
+            first_feature: {type: [integer, "null"], minimum: 0}
+            prices: {type: object, additionalProperties: *money}
+            panels:
+              type: object
+              additionalProperties:
+                type: object
+                additionalProperties: false
+                required: [features, fee]
+                properties:
+                  features: {type: array, minItems: 1, items: {type: string}}
+                  fee: *money
+            max_cost: {type: [number, "null"], minimum: 0}
+        predictor: {}
+        methods: {}
+        lams: *lams
+        tree_lams: *lams
+        unpooled_lams: *lams
+        budget_sweep:
+          type: object
+          additionalProperties: false
+          required: [lams, budgets]
+          properties:
+            lams: *lams
+            budgets: {type: array, items: {type: integer, minimum: 3}}
+        search_sweep:
+          type: object
+          additionalProperties: false
+          required: [lams, budget, rounds]
+          properties:
+            lams: *lams
+            budget: *count
+            rounds: {type: integer, minimum: 2}
+            templates: *count
+            search_rows: *limit
+            neighbour_rows: *limit
