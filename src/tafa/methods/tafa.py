@@ -43,7 +43,15 @@ class Tafa(Method):
             raise TafaError("tune_every_round makes losses private to a λ: set pooled_lams to []")
 
     def shared_settings(self) -> dict[str, Any] | None:
-        names = ["templates", "candidates", "rounds", "mutation", "max_size", "search_rows", "pooled_lams"]
+        names = [
+            "templates",
+            "candidates",
+            "rounds",
+            "mutation",
+            "max_size",
+            "search_rows",
+            "pooled_lams",
+        ]
         return {name: getattr(self, name) for name in names} if self.pooled_lams else None
 
     def prepare(self, setup: Setup) -> LossCache | None:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from tafa.core import Array, Features, Predictor, Rows, State, Task, storable
+from tafa.core import Array, Features, Predictor, Rows, State, TafaError, Task, storable
 from tafa.data.cube import MEANS, SIGMA
 from tafa.predictors.mlp import cross_entropy
 
 # The log density of a uniform feature outside [0, 1]. Finite, so that a mask's 0 cancels it.
 IMPOSSIBLE = -1e3
 LOG_PEAK = -np.log(SIGMA * np.sqrt(2 * np.pi))
-BLOCK_SUBSETS, BLOCK_ROWS = 32, 512
+MIN_BLOCK_ROWS, BLOCK_PAIRS = 16, 16_000
 
 
 @storable("cube-bayes")
@@ -20,6 +20,10 @@ BLOCK_SUBSETS, BLOCK_ROWS = 32, 512
 class CubeBayes(Predictor):
     features: Features
     task: Task
+
+    def __post_init__(self) -> None:
+        if (self.task.n_classes, len(self.features.owner)) != MEANS.shape:
+            raise TafaError("the predictor kind 'cube-bayes' fits only the cube data")
 
     def predict(self, state: State) -> Array:
         return _posteriors(state.values, np.ascontiguousarray(state.present))
@@ -31,15 +35,12 @@ class CubeBayes(Predictor):
         """Features are independent given the class, so all logits are one matrix product."""
         masks = subsets.astype(np.float32)
         losses = np.empty((len(subsets), len(rows)), np.float32)
-        block_subsets = BLOCK_SUBSETS * max(1, BLOCK_ROWS // len(rows))
-        for start in range(0, len(rows), BLOCK_ROWS):
-            block = rows[start : start + BLOCK_ROWS]
-            densities = _log_densities(block.x).reshape(len(self.features), -1)
-            for first in range(0, len(masks), block_subsets):
-                logits = masks[first : first + block_subsets] @ densities
-                losses[first : first + block_subsets, start : start + BLOCK_ROWS] = cross_entropy(
-                    logits.reshape(len(logits), -1, len(block)), block.y
-                )
+        block_rows = max(MIN_BLOCK_ROWS, BLOCK_PAIRS // max(len(subsets), 1))
+        for start in range(0, len(rows), block_rows):
+            block = rows[start : start + block_rows]
+            densities = _log_densities(block.x).reshape(-1, len(self.features))
+            logits = (densities @ masks.T).reshape(len(MEANS), len(block), len(masks))
+            losses[:, start : start + block_rows] = cross_entropy(logits, block.y).T
         return losses
 
 
@@ -53,9 +54,9 @@ def _log_density(value: float, feature: int, label: int) -> float:
 
 @njit(cache=True, nogil=True)
 def _log_densities(x: Array) -> Array:
-    out = np.empty((x.shape[1], len(MEANS), len(x)), np.float32)
-    for feature, label, row in np.ndindex(out.shape):
-        out[feature, label, row] = _log_density(x[row, feature], feature, label)
+    out = np.empty((len(MEANS), *x.shape), np.float32)
+    for label, row, feature in np.ndindex(out.shape):
+        out[label, row, feature] = _log_density(x[row, feature], feature, label)
     return out
 
 

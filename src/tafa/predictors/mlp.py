@@ -13,6 +13,8 @@ from tafa.learning.network import Network
 
 # Rows per matrix product: enough to amortise packing the weights, few enough to stay in cache.
 BLOCK_ROWS = 1024
+FEW_ROWS = 128
+MAX_LOSS = -np.log(np.float32(MIN_PROBABILITY))
 
 
 @storable("masked-mlp")
@@ -36,49 +38,82 @@ class MaskedMLP(Predictor):
         return self.features.starts, weights, biases, self.task.is_regression
 
     def subset_losses(self, rows: Rows, subsets: Array) -> Array:
+        inputs = State.reveal(self.features, rows.x, np.ones(len(self.features), bool)).inputs()
+        losses = np.empty((len(subsets), len(rows)), np.float32)
+        if len(rows) <= FEW_ROWS:
+            self._by_blocks_of_subsets(inputs, rows.y, subsets, losses)
+        else:
+            self._by_blocks_of_rows(inputs, rows.y, subsets, losses)
+        return losses
+
+    def _by_blocks_of_rows(self, inputs: Array, y: Array, subsets: Array, losses: Array) -> None:
         """Multiplies only the inputs that a subset reveals, and folds its mask into the bias."""
-        features, (first, *later), (first_bias, *biases) = (
-            self.features,
-            self.network.weights,
-            self.network.biases,
-        )
+        features = self.features
         is_flag = np.zeros(features.n_inputs + 1, bool)
         is_flag[len(features.owner) :][: len(features)] = True
         # A last input that is always 1 carries the bias through the first product.
-        inputs = State.reveal(features, rows.x, np.ones(len(features), bool)).inputs()
-        inputs = np.vstack([inputs.T, np.ones(len(rows), np.float32)])
-        first = np.vstack([first, first_bias])
-        hidden = [np.empty((BLOCK_ROWS, len(weight)), np.float32) for weight in later]
-        raw = np.empty((len(rows), self.task.n_outputs), np.float32)
-        losses = np.empty((len(subsets), len(rows)), np.float32)
+        inputs = np.ascontiguousarray(np.vstack([inputs.T, np.ones(len(y), np.float32)]))
+        first = np.vstack([self.network.weights[0], self.network.biases[0]])
+        buffers, raw = self._buffers(), np.empty((len(y), self.task.n_outputs), np.float32)
         for subset, out in zip(subsets, losses, strict=True):
             revealed = np.append(subset[features.input_owner], True)
             varying = revealed & ~is_flag
             x, weight = inputs[varying].T, first[varying]
             weight[-1] += first[revealed & is_flag].sum(axis=0)
-            for start in range(0, len(rows), BLOCK_ROWS):
+            for start in range(0, len(y), BLOCK_ROWS):
                 block = x[start : start + BLOCK_ROWS]
-                layer = np.matmul(block, weight, out=hidden[0][: len(block)])
+                layer = np.matmul(block, weight, out=buffers[0][: len(block)])
                 _relu(layer.reshape(-1))
-                for index, buffer in enumerate(hidden[1:]):
-                    layer = np.matmul(layer, later[index], out=buffer[: len(block)])
-                    _add_and_relu(layer, biases[index])
-                np.matmul(layer, later[-1], out=raw[start : start + BLOCK_ROWS])
-            by_output = np.add(raw.T, biases[-1][:, None], order="C")
-            if self.task.is_regression:
-                out[:] = (by_output[0] - rows.y) ** 2
-            else:
-                out[:] = cross_entropy(by_output, rows.y)
-        return losses
+                raw[start : start + BLOCK_ROWS] = self._later_layers(layer, buffers)
+            out[:] = self._loss(np.add(raw.T, self.network.biases[-1][:, None], order="C"), y)
+
+    def _by_blocks_of_subsets(self, inputs: Array, y: Array, subsets: Array, losses: Array) -> None:
+        """Sums what each feature adds to each row's first layer, for many subsets at once."""
+        owner, buffers = self.features.input_owner, self._buffers()
+        parts = _feature_parts(inputs, self.network.weights[0], owner, len(self.features))
+        step = BLOCK_ROWS // len(y)
+        for start in range(0, len(subsets), step):
+            block = subsets[start : start + step].astype(np.float32)
+            layer = buffers[0][: len(block) * len(y)]
+            np.matmul(block, parts.reshape(len(parts), -1), out=layer.reshape(len(block), -1))
+            _add_and_relu(layer, self.network.biases[0])
+            raw = self._later_layers(layer, buffers).reshape(len(block), len(y), -1)
+            raw = np.add(raw.T, self.network.biases[-1][:, None, None], order="C")
+            losses[start : start + step] = self._loss(raw, y).T
+
+    def _buffers(self) -> list[Array]:
+        return [np.empty((BLOCK_ROWS, len(bias)), np.float32) for bias in self.network.biases]
+
+    def _later_layers(self, layer: Array, buffers: list[Array]) -> Array:
+        """From the first hidden layer to the raw outputs, without their bias."""
+        for index in range(1, len(buffers)):
+            layer = np.matmul(layer, self.network.weights[index], out=buffers[index][: len(layer)])
+            if index < len(buffers) - 1:
+                _add_and_relu(layer, self.network.biases[index])
+        return layer
+
+    def _loss(self, raw: Array, y: Array) -> Array:
+        return ((raw[0].T - y) ** 2).T if self.task.is_regression else cross_entropy(raw, y)
 
 
 def cross_entropy(logits: Array, y: Array) -> Array:
-    """`Task.loss` from (..., classes, rows) logits, which it overwrites."""
-    logits -= logits.max(axis=-2, keepdims=True)
-    true = logits[..., y, np.arange(len(y))]
+    """`Task.loss` from (classes, rows, ...) logits, which it overwrites."""
+    logits -= logits.max(axis=0)
+    true = logits[y, np.arange(len(y))]
     # The floor keeps exp away from denormal numbers, which are slow.
     np.exp(np.maximum(logits, -60, out=logits), out=logits)
-    return np.minimum(np.log(logits.sum(axis=-2)) - true, -np.log(np.float32(MIN_PROBABILITY)))
+    return np.minimum(np.log(logits.sum(axis=0)) - true, MAX_LOSS)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _feature_parts(inputs: Array, weight: Array, owner: Array, n_features: int) -> Array:
+    parts = np.zeros((n_features, len(inputs), weight.shape[1]), np.float32)
+    for column, feature in enumerate(owner):
+        for row in range(len(inputs)):
+            value = inputs[row, column]
+            for unit in range(weight.shape[1]):
+                parts[feature, row, unit] += value * weight[column, unit]
+    return parts
 
 
 @njit(cache=True, nogil=True, fastmath=True)

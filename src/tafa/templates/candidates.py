@@ -48,7 +48,7 @@ class Space:
         return ranks < sizes
 
     def mutate(self, parents: Array, rule: str, rng: np.random.Generator) -> Array:
-        """One child of each parent: `half` drops each feature at even odds, `one` drops just one."""
+        """A child of each parent: `half` drops each feature at even odds, `one` drops just one."""
         keys = np.where(parents & ~self.required, rng.random(parents.shape), np.inf)
         if rule == "half":
             return parents & (keys >= DROP_PROBABILITY)

@@ -48,7 +48,7 @@ def build_index(features: Features, x: Array, anchor: int) -> Index:
 
 @njit(cache=True, nogil=True, inline="always")
 def new_scratch(index: Index) -> tuple[Array, Array]:
-    """Running distances, and how many features each block's hold. Zero the latter for a new case."""
+    """Running distances, and how many features each block's hold: zero these for a new case."""
     return np.empty(len(index.rows), np.float32), np.zeros(len(index.low), np.int32)
 
 

@@ -11,7 +11,22 @@ from tafa.study.context import Context
 from tafa.study.receipts import read_receipt
 
 KEYS = {"dataset": pa.string(), "method": pa.string(), "seed": pa.int64(), "lam": pa.float64()}
-MEASURES = ["accuracy", "loss", "acquisitions", "cost", "reward", "shared_accuracy", "shared_loss", "fit_seconds", "seconds_per_instance", "batch_seconds_per_instance", "prepare_seconds", "reward_se", "objective", "soft_reward"]
+MEASURES = [
+    "accuracy",
+    "loss",
+    "acquisitions",
+    "cost",
+    "reward",
+    "shared_accuracy",
+    "shared_loss",
+    "fit_seconds",
+    "seconds_per_instance",
+    "batch_seconds_per_instance",
+    "prepare_seconds",
+    "reward_se",
+    "objective",
+    "soft_reward",
+]
 SUMMARY = (
     KEYS
     | {"max_leaves": pa.int64(), "leaves": pa.int64(), "variant": pa.string(), "n_test": pa.int64()}

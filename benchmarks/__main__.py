@@ -1,0 +1,37 @@
+"""Builds the study's models that the benchmarks need, measures, prints and saves the ratios."""
+
+import json
+import os
+import platform
+import sys
+from dataclasses import asdict
+
+for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+    os.environ[f"{variable}_NUM_THREADS"] = "1"
+
+from benchmarks import deciding, scaling, searching  # noqa: E402
+from benchmarks.study import Study  # noqa: E402
+from tafa.core.files import write_text  # noqa: E402
+
+
+def main():
+    study = Study()
+    if "--no-build" not in sys.argv:
+        study.build([*deciding.needs(study), *searching.needs(study)])
+    ratios, skipped = [], []
+    for measure in (*deciding.measures(study), *searching.measures(study), *scaling.measures()):
+        try:
+            for ratio in measure():
+                print(ratio, flush=True)
+                ratios.append(asdict(ratio) | {"ratio": ratio.value, "met": ratio.met})
+        except FileNotFoundError as error:
+            print(f"not measured, for lack of {error.filename}")
+            skipped.append(error.filename)
+    path = study.layout.root / "benchmarks.json"
+    content = {"format_version": 1, "machine": platform.machine(), "ratios": ratios}
+    write_text(path, json.dumps(content | {"missing": skipped}, indent=2) + "\n")
+    print(f"Written to {path}")
+    return int(bool(skipped) or any(ratio["met"] is False for ratio in ratios))
+
+
+sys.exit(main())

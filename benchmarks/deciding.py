@@ -1,0 +1,61 @@
+"""One case at a time: tafa against its plain reference, its rivals and its student."""
+
+from functools import partial
+
+from benchmarks.measure import Ratio, seconds
+from tafa.evaluation.timing import answer_one
+from tests import reference
+
+REFERENCE_TARGETS = {"cube": 20, "grid": 20, "mnist": 10}
+RIVALS = [(dataset, rival) for dataset in ("cube", "grid") for rival in ("aaco", "dime", "jafa")]
+CASES = 300
+
+
+def needs(study):
+    agents = [
+        *((dataset, "tafa") for dataset in REFERENCE_TARGETS),
+        *RIVALS,
+        ("cube", "tafa-interp"),
+    ]
+    return [study.layout.policy(study.cell(*agent)) / "agent.npz" for agent in agents]
+
+
+def measures(study):
+    return [
+        *(partial(against_reference, study, dataset) for dataset in REFERENCE_TARGETS),
+        *(partial(against_rival, study, *rival) for rival in RIVALS),
+        partial(student_against_teacher, study),
+    ]
+
+
+def against_reference(study, dataset):
+    policy, rows = study.agent(dataset, "tafa").policy, _cases(study, dataset)
+    if any(policy.decide(row).tolist() != reference.purchases(policy, row) for row in rows):
+        raise AssertionError(f"on {dataset}, tafa and its reference bought different features")
+    times = _per_case(rows, partial(reference.purchases, policy), policy.decide)
+    yield Ratio(f"{dataset}: NumPy reference / tafa", *times, at_least=REFERENCE_TARGETS[dataset])
+
+
+def against_rival(study, dataset, rival):
+    problem = study.setup(dataset).problem
+    answers = [partial(answer_one, study.agent(dataset, name), problem) for name in (rival, "tafa")]
+    times = _per_case(_cases(study, dataset), *answers)
+    yield Ratio(f"{dataset}: {rival} / tafa, with the prediction", *times)
+
+
+def student_against_teacher(study):
+    policies = [study.agent("cube", method).policy.decide for method in ("tafa", "tafa-interp")]
+    yield Ratio(
+        "cube: tafa / tafa-interp", *_per_case(_cases(study, "cube"), *policies), at_least=5
+    )
+
+
+def _cases(study, dataset):
+    return list(study.setup(dataset).problem.valid.x[:CASES])
+
+
+def _per_case(rows, *deciders):
+    for decide in deciders:
+        decide(rows[0])
+    times = seconds(*(lambda decide=decide: list(map(decide, rows)) for decide in deciders))
+    return [total / len(rows) for total in times]

@@ -1,0 +1,118 @@
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tafa.core import STOP, Agent, Policy, Prices, State, TafaError, storage
+from tafa.core.files import atomic
+from tafa.core.tables import VERSION_KEY, read_table
+from tafa.evaluation.rollout import acquire, rollout
+from tests import problems
+
+
+@dataclass
+class Scripted(Policy):
+    script: list
+
+    def choose(self, state, bill):
+        return np.full(len(state), [*self.script, STOP][bill.paid[0].sum()])
+
+
+def test_a_panel_fee_is_paid_once_by_whichever_member_comes_first():
+    prices = Prices.of([1, 2, 4], {(1, 2): 10})
+    sets = np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1], [0, 1, 1]], bool)
+    assert prices.cost(sets).tolist() == [0, 1, 14, 16]
+    assert prices.next_price(sets)[:, 1].tolist() == [12, 12, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([1, -1],), "price of feature 1 is -1"),
+        (([1, np.nan],), "price of feature 1 is nan"),
+        (([1, 1], {(0,): 1, (0, 1): 1}), "feature 0 is listed in two panels"),
+        (([1, 1], {(2,): 1}), "feature 2, which does not exist"),
+        (([1], None, -1), "cap is -1"),
+    ],
+)
+def test_bad_prices_are_named(arguments, message):
+    with pytest.raises(TafaError, match=message):
+        Prices.of(*arguments)
+
+
+def test_rounding_does_not_break_a_cap():
+    problem = problems.make_problem(np.ones((3, 2)), np.arange(3), Prices.of([0.1, 0.2], cap=0.3))
+    assert acquire(Scripted([0, 1]), problem, problem.train.x).bought.all()
+
+
+def test_a_state_tells_empty_from_not_bought_and_hides_the_rest():
+    features = problems.clinic().problem.features
+    x = np.array([[1, 2, np.nan, 4, 5, 0, 1, 0]], np.float32)
+    state = State.reveal(features, x, np.array([1, 0, 1, 0, 0, 1], bool))
+    values, bought, present = [1, 0, 0, 0, 0, 0, 1, 0], [1, 0, 1, 0, 0, 1], [1, 0, 0, 0, 0, 1]
+    assert state.inputs().tolist() == [values + bought + present]
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ([0, 0], "0, which it had already bought"),
+        ([6], "6, which does not exist"),
+        ([-2], "-2, which does not exist"),
+        ([4, 5, 3], "3, which passes the cap"),
+        ([0.0], "one integer per case"),
+    ],
+)
+def test_the_evaluator_rejects_a_bad_purchase(script, message):
+    problem = problems.clinic().problem
+    with pytest.raises(TafaError, match=message):
+        acquire(Scripted(script), problem, problem.valid.x)
+
+
+def test_a_known_member_does_not_pay_its_panel_fee():
+    setup = problems.clinic()
+    agent, known = Agent(Scripted([2]), setup.predictor), np.arange(6) == 1
+    log = rollout(agent, setup.problem, setup.problem.valid, known)
+    np.testing.assert_allclose(log.cost, 1.2)
+    assert log.reward(0.5) == pytest.approx(-log.loss.mean() - 0.6)
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    (path := tmp_path / "file").write_text("old")
+    with pytest.raises(OSError, match="full"), atomic(path) as scratch:
+        scratch.write_text("half")
+        raise OSError("full")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        ({"format_version": 99, "value": 1}, "format 99"),
+        ({"format_version": 1, "value": {"kind": "os.system", "fields": {}}}, "no imported module"),
+        ({"format_version": 1, "value": {"array": "pickled"}}, "damaged"),
+    ],
+)
+def test_storage_refuses_newer_files_and_anything_that_would_run_code(tmp_path, manifest, message):
+    text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    np.savez(tmp_path / "file.npz", manifest=text, pickled=np.array([{}]))
+    with pytest.raises(TafaError, match=message):
+        storage.load(tmp_path / "file.npz")
+
+
+@pytest.mark.parametrize("read", [storage.load, read_table])
+@pytest.mark.parametrize("kept", [0, 10, 400])
+def test_a_cut_off_file_is_named(tmp_path, read, kept):
+    storage.save(Prices.unit(500), path := tmp_path / "cut.npz")
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(TafaError, match=r"cut\.npz is damaged"):
+        read(path)
+
+
+def test_a_newer_table_is_refused(tmp_path):
+    pq.write_table(pa.table({"a": [1]}, metadata={VERSION_KEY: b"99"}), tmp_path / "new.parquet")
+    with pytest.raises(TafaError, match="format 99"):
+        read_table(tmp_path / "new.parquet")

@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tafa.core import TafaError
+from tafa.data import readers
+from tafa.data.datasets import DataSettings, load_dataset
+from tafa.data.table import split
+
+
+@pytest.mark.parametrize(
+    ("source", "features", "counts"),
+    [
+        ("grid", 11, [3620, 6380]),
+        ("gas-extract", 10, [1099, 1268, 1764]),
+    ],
+)
+def test_tables_are_split_70_10_20_and_scaled_on_training_rows(mirror, source, features, counts):
+    dataset = load_dataset(DataSettings(source), mirror, seed=0)
+    parts = dataset.problem.train, dataset.problem.valid, dataset.test
+    assert np.bincount(np.concatenate([part.y for part in parts])).tolist() == counts
+    assert [round(len(part) / sum(counts), 2) for part in parts] == [0.7, 0.1, 0.2]
+    np.testing.assert_allclose(parts[0].x.mean(axis=0), np.zeros(features), atol=1e-4)
+    np.testing.assert_allclose(parts[0].x.std(axis=0), 1, atol=1e-4)
+    assert np.abs(dataset.test.x.mean(axis=0)).max() > 1e-3
+
+
+def test_the_big5_label_is_the_quartile_of_ten_items(mirror):
+    table = readers.big5(mirror)
+    total = table.x[:, 30:40].sum(axis=1)
+    assert table.x.shape == (19_718, 50)
+    assert [total[table.y == label].max() for label in range(3)] == [29, 32, 34]
+    keyed = readers.big5(mirror, reverse_keyed=True).y
+    assert (
+        np.corrcoef(keyed, table.x[:, 30])[0, 1]
+        > 0.5
+        > -0.5
+        > np.corrcoef(keyed, table.x[:, 35])[0, 1]
+    )
+
+
+def test_mnist_keeps_the_official_test_set(mirror):
+    dataset = load_dataset(DataSettings("mnist", split=(5, 1, 1)), mirror, seed=0)
+    assert sorted(dataset.test_index) == list(range(60_000, 70_000))
+    assert dataset.problem.train.x.shape == (50_000, 256)
+    assert (dataset.test.x.min(), dataset.test.x.max()) == (0, 1)
+
+
+def test_a_grouped_split_keeps_each_recording_in_one_part(mirror):
+    table = readers.gas_extract(mirror)
+    parts = split(table, (0.7, 0.1, 0.2), True, np.random.default_rng(0))
+    assert sum(len(set(table.groups[part])) for part in parts) == 97
+    assert sorted(np.concatenate(parts)) == list(range(4131))
+
+
+def test_a_seed_fixes_the_split():
+    first, again, other = (
+        load_dataset(DataSettings("cube", rows=200), Path(), s) for s in (0, 0, 1)
+    )
+    np.testing.assert_array_equal(first.test.x, again.test.x)
+    assert not np.array_equal(first.test_index, other.test_index)
+
+
+def test_prices_and_panels_go_by_name():
+    panels = {"lab": {"features": ["x1", "x2"], "fee": 4}}
+    settings = DataSettings("cube", rows=50, prices={"x1": 0.5}, panels=panels, max_cost=9)
+    prices = load_dataset(settings, Path(), 0).problem.prices
+    assert (prices.cost(np.arange(20) < 3), prices.cap) == (6.5, 9)
+    with pytest.raises(TafaError, match="prices: unknown feature 'X19'; did you mean 'x19'"):
+        load_dataset(DataSettings("cube", rows=50, prices={"X19": 1}), Path(), 0)
