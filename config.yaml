@@ -3,7 +3,7 @@
 
 # What runs.
 datasets: [big5, cube, gas, grid, mnist]
-methods: [tafa, static, static-anova]
+methods: [tafa, aaco, dime, static, static-anova]
 seeds: [0]
 # budget: Fig. 3. search: Figs. 1 and 4. pooling: what the shared search costs.
 # leaves: Fig. 5. ablation: Fig. 6. Each runs only for the methods selected above.
@@ -43,6 +43,8 @@ dataset_settings:
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.1], budget: 3000, rounds: 5, search_rows: 2000}
     methods:
       tafa: {rounds: 5, search_rows: 6000, pooled_lams: [0.01, 0.04, 0.12]}
+      aaco: {k: 10, subsets: 1000}
+      dime: {width: 96, horizon: 16, steps: 10000}
 
   cube:
     data: {source: cube, rows: 20000, split: [0.5, 0.25, 0.25], first_feature: 6}
@@ -54,6 +56,8 @@ dataset_settings:
     search_sweep: {lams: [0.02, 0.06, 0.1, 0.14], budget: 3000, rounds: 3}
     methods:
       tafa: {templates: 64}
+      aaco: {k: 20, subsets: 300}
+      dime: {width: 64, horizon: 12, batch: 128, steps: 6000, rate: 0.025}
 
   gas: &gas
     data: {source: gas, first_feature: 6}
@@ -64,6 +68,8 @@ dataset_settings:
     methods:
       tafa: {rounds: 5, search_rows: 30000, neighbour_rows: 50000}
       static-anova: {train_rows: 50000}
+      aaco: {k: 5, neighbour_rows: 20000}
+      dime: {width: 96, steps: 10000, weight_decay: 0.01}
 
   # Holds out whole recordings, so that no test row has a near-copy in training.
   gas-grouped:
@@ -79,6 +85,8 @@ dataset_settings:
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.08], budget: 255, rounds: 3}
     methods:
       tafa: {pooled_lams: [0.01, 0.06, 0.12]}
+      aaco: {k: 50}
+      dime: {width: 96, steps: 10000}
 
   mnist:
     # The official test set is the test set, so only the first two shares count.
@@ -87,18 +95,17 @@ dataset_settings:
     lams: [0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.055, 0.06, 0.065, 0.07, 0.075]
     tree_lams: [0.05]
     search_sweep:
-      {lams: [0.01, 0.03, 0.05], budget: 2500, rounds: 5, templates: 128, search_rows: 1500,
-       neighbour_rows: 10000}
+      {lams: [0.01, 0.03, 0.05], budget: 2500, rounds: 5, search_rows: 1500, neighbour_rows: 10000}
     methods:
       tafa:
-        templates: 384
         candidates: 3000
         rounds: 7
         max_size: 40
         search_rows: 2500
         pooled_lams: [0.01, 0.03, 0.06]
         k: 100
-        neighbour_rows: 20000
         tuning_steps: 1000
       static: {max_size: 40, search_rows: 3000}
       static-anova: {sizes: [4, 6, 8, 10, 12, 14, 17, 20, 25, 32, 40, 50], train_rows: 20000, iterations: 100}
+      aaco: {k: 20, subsets: 200, max_size: 20, test_rows: 400}
+      dime: {width: 192, horizon: 22, batch: 128, steps: 12000, rate: 0.01, value_weight: 5, check_rows: 3000}

@@ -55,6 +55,7 @@ rule predictor:
         receipt=DATA / "predictor.json",
     log:
         DATA / "predictor.log",
+    priority: 2
     conda:
         ENVIRONMENT
     threads: 1

@@ -10,6 +10,7 @@ rule share:
         receipt=VARIANT / "share.json",
     log:
         VARIANT / "share.log",
+    priority: 1  # many jobs wait for each of these
     wildcard_constraints:
         method=r"(?!tafa/)[^/]+",
     conda:
