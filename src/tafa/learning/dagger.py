@@ -1,0 +1,154 @@
+"""DAgger (Ross et al., 2011): a student learns the teacher's templates on the states it visits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from tafa.core import STOP, Agent, Array, Bill, Method, Policy, Setup, State, TafaError, setting
+from tafa.evaluation.rollout import acquire, validation_reward
+from tafa.templates.policy import TemplatePolicy, next_in_template
+from tafa.trees.policy import first_before
+
+VALIDATION_ROWS = 3000
+
+P = TypeVar("P", bound=Policy)
+
+
+@dataclass(frozen=True, eq=False)
+class Lessons:
+    """States, and what the teacher makes of them."""
+
+    inputs: Array  # (states, inputs)
+    stages: Array  # (states,) the number of features bought
+    scores: Array  # (states, templates) inf where the cap cannot pay
+    templates: Array  # (states,) the teacher's choice, which has the lowest score
+    purchases: Array  # (states,) the teacher's feature, or STOP
+
+    def __len__(self) -> int:
+        return len(self.stages)
+
+    @classmethod
+    def join(cls, parts: list[Lessons]) -> Lessons:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Student(Method):
+    """A method whose `shared` is the agent of `tafa` at the same λ."""
+
+    teacher: str = "main"  # the variant of tafa that teaches
+    iterations: int = setting(5, minimum=1)
+    rows: int = setting(1500, minimum=1)  # training rows rolled out in each iteration
+
+    def taught_by(self) -> tuple[str, str]:
+        return "tafa", self.teacher
+
+
+def teacher_policy(teacher: Any) -> TemplatePolicy:
+    if not (isinstance(teacher, Agent) and isinstance(teacher.policy, TemplatePolicy)):
+        raise TafaError("a student needs a teacher: pass `fit` an agent of tafa as `shared`")
+    return teacher.policy
+
+
+def dagger(
+    setup: Setup,
+    teacher: Agent,
+    lam: float,
+    learn: Callable[[Lessons], P],
+    iterations: int = 5,
+    rows: int = 1500,
+) -> P:
+    """The iterate with the best validation reward. `learn` is given all the lessons so far."""
+    problem, expert = setup.problem, teacher_policy(teacher)
+    lessons = _no_lessons(expert)
+    students: list[P] = []
+    rewards = []
+    for iteration in range(iterations):
+        numbers = setup.rng("dagger", iteration).permutation(len(problem.train))[:rows]
+        recorder = _Recorder(expert, students[-1] if students else None, numbers, [lessons])
+        acquire(recorder, problem, problem.train.x[numbers], observer=recorder.observe)
+        lessons = Lessons.join(recorder.lessons)
+        students.append(learn(lessons))
+        agent = Agent(students[-1], teacher.predictor)
+        rewards.append(validation_reward(agent, problem, lam, VALIDATION_ROWS))
+        setup.record(
+            "learning_curve", phase="dagger", round=iteration, metric="reward", value=rewards[-1]
+        )
+    return students[int(np.argmax(rewards))]
+
+
+@dataclass(eq=False)
+class _Recorder(Policy):
+    """Has the teacher label every state, while the student, if there is one yet, decides."""
+
+    teacher: TemplatePolicy
+    student: Policy | None
+    numbers: Array  # of the training rows that are rolled out
+    lessons: list[Lessons]
+
+    def observe(self, cases: Array, state: State, bill: Bill) -> None:
+        self._running = self.numbers[cases]
+
+    def choose(self, state: State, bill: Bill) -> Array:
+        teacher = self.teacher
+        if teacher.first >= 0 and not state.bought.any():
+            return np.full(len(state), teacher.first)
+        scores = teacher.scores(state, bill, self._running)
+        best, affordable = scores.argmin(axis=1), np.isfinite(scores).any(axis=1, keepdims=True)
+        purchases = next_in_template(teacher.templates[best] & affordable, bill)
+        stages = state.bought.sum(axis=1)
+        self.lessons.append(
+            Lessons(state.inputs(), stages, scores.astype(np.float32), best, purchases)
+        )
+        return purchases if self.student is None else self.student.choose(state, bill)
+
+
+def _no_lessons(teacher: TemplatePolicy) -> Lessons:
+    """They stay empty where the cap leaves nothing to decide."""
+    inputs = np.empty((0, teacher.features.n_inputs), np.float32)
+    scores, none = np.empty((0, len(teacher.templates)), np.float32), np.empty(0, np.int64)
+    return Lessons(inputs, none, scores, none, none)
+
+
+class Classifier(Protocol):
+    def fit(self, x: Array, y: Array) -> Any: ...
+
+    def predict(self, x: Array) -> Array: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierPolicy(Policy):
+    """Follows the template that a classifier names."""
+
+    first: int
+    templates: Array
+    classifier: Classifier | None  # None if there was nothing to learn
+
+    def choose(self, state: State, bill: Bill) -> Array:
+        chosen = np.full(len(state), STOP)
+        if self.classifier is not None:
+            chosen = next_in_template(self.templates[self.classifier.predict(state.inputs())], bill)
+        return first_before(chosen, self.first, bill)
+
+
+def distil(
+    setup: Setup, teacher: Agent, lam: float, classifier: Classifier, **settings: int
+) -> Agent:
+    """`dagger`, with its settings, into copies of any unfitted classifier."""
+    expert = teacher_policy(teacher)
+
+    def learn(lessons: Lessons) -> ClassifierPolicy:
+        if not len(lessons):
+            return ClassifierPolicy(expert.first, expert.templates, None)
+        # Some classifiers need labels without gaps.
+        used, labels = np.unique(lessons.templates, return_inverse=True)
+        fitted = deepcopy(classifier)
+        fitted.fit(lessons.inputs, labels)
+        return ClassifierPolicy(expert.first, expert.templates[used], fitted)
+
+    return Agent(dagger(setup, teacher, lam, learn, **settings), teacher.predictor)

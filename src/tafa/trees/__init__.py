@@ -1,0 +1,1 @@
+"""Policies that a person can follow: decision trees, their rules and their drawings."""
