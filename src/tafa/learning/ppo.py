@@ -33,12 +33,12 @@ class PPOSettings:
     epochs: int = setting(2, minimum=1)  # passes over each rollout
     minibatches: int = setting(4, minimum=1)  # gradient steps in a pass
     doublings: int = setting(0, minimum=0)  # of the horizon, evenly spaced over the rounds
-    rate: float = setting(0.02, exclusiveMinimum=0)  # the actor's learning rate
+    rate: float = setting(0.05, exclusiveMinimum=0)  # the actor's learning rate
     critic_rate: float = setting(3e-3, exclusiveMinimum=0)
     critic_width: int = setting(64, minimum=1)  # of its two hidden layers
     clip: float = setting(0.2, exclusiveMinimum=0)  # how far a probability ratio may leave 1
-    entropy: float = setting(0.01, minimum=0)  # the weight of the entropy bonus
-    trace_decay: float = setting(0.95, minimum=0, maximum=1)  # of the advantage estimate
+    entropy: float = setting(0.03, minimum=0)  # the weight of the entropy bonus
+    trace_decay: float = setting(0.8, minimum=0, maximum=1)  # of the advantage estimate
     anneal: bool = True  # lower the rates and the entropy bonus to 0 over the rounds
     shaping: bool = True  # pay each purchase the loss it removes, not all of it on stopping
     # Against stopping at once, before the actor has found what is worth buying:
@@ -56,8 +56,12 @@ class Actor(ABC):
         """(cases, features + 1), the last for stopping."""
 
     @abstractmethod
-    def policies(self) -> dict[str, Policy]:
-        """As it stands. The one under "reward" picks the best round; the rest are logged."""
+    def policy(self) -> Policy:
+        """What would be deployed now. Its validation reward picks the best round."""
+
+    def companions(self) -> dict[str, Policy]:
+        """Policies whose rewards go into the learning curve beside it."""
+        return {}
 
     def groups(self) -> list[dict[str, Any]]:
         """Its parameter groups for AdamW. A group's `factor` multiplies the learning rate."""
@@ -84,6 +88,10 @@ def train(actor: Actor, setup: Setup, lam: float, first: int, settings: PPOSetti
     rates = [settings.rate * group.pop("factor", 1) for group in groups[:-1]]
     optimiser = torch_tools.adam(groups, settings.rate)
     training = Training(setup, "ppo", networks, [optimiser], settings.rounds)
+
+    def reward(policy: Policy) -> float:
+        return validation_reward(Agent(policy, setup.predictor), problem, lam, VALIDATION_ROWS)
+
     for index, rng in training:
         progress = index / settings.rounds
         factor = 1 - progress if settings.anneal else 1
@@ -99,14 +107,8 @@ def train(actor: Actor, setup: Setup, lam: float, first: int, settings: PPOSetti
             experience = collect(actor, critic, environment, horizon, settings.trace_decay, rng)
             update(actor, critic, optimiser, experience, settings, settings.entropy * factor)
             training.check()
-        training.report(
-            **{
-                name: validation_reward(
-                    Agent(policy, setup.predictor), problem, lam, VALIDATION_ROWS
-                )
-                for name, policy in actor.policies().items()
-            }
-        )
+        others = {f"{name}_reward": reward(each) for name, each in actor.companions().items()}
+        training.report(reward(actor.policy()), **others)
 
 
 def log_chances(actor: Actor, inputs: torch.Tensor, illegal: torch.Tensor) -> torch.Tensor:

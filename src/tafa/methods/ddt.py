@@ -33,7 +33,7 @@ class Ddt(ppo.PPOSettings, Method):
         first = first_feature(setup, lam)
         actor = SoftActor(setup.problem, first, self, setup.rng("ddt"))
         ppo.train(actor, setup, lam, first, self)
-        return Agent(prune(actor.crisp(), setup.problem), setup.predictor, {"soft": actor.soft()})
+        return Agent(prune(actor.policy(), setup.problem), setup.predictor, actor.companions())
 
 
 @storable("soft-tree")
@@ -104,12 +104,12 @@ class SoftActor(ppo.Actor):
             self.first, w["nodes"], w["biases"][:, 0], w["steepness"].item(), w["leaves"]
         )
 
-    def crisp(self) -> TreePolicy:
+    def policy(self) -> TreePolicy:
         problem = self.problem
         return TreePolicy(problem.features, problem.prices, self.first, [self.soft().crisp()])
 
-    def policies(self) -> dict[str, Policy]:
-        return {"reward": self.crisp(), "soft_reward": self.soft()}
+    def companions(self) -> dict[str, Policy]:
+        return {"soft": self.soft()}
 
 
 METHOD = Ddt

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tafa.core import Agent, Method, Policy, Problem, Setup, setting
+from tafa.core import Agent, Method, Problem, Setup, setting
 from tafa.evaluation.first_feature import first_feature
 from tafa.learning import ppo
 from tafa.learning.torch_tools import to_numpy, torch
@@ -36,7 +36,7 @@ class Sympol(ppo.PPOSettings, Method):
         first = first_feature(setup, lam)
         actor = HardActor(setup.problem, first, self, setup.rng("sympol"))
         ppo.train(actor, setup, lam, first, self)
-        return Agent(prune(actor.tree(), setup.problem), setup.predictor)
+        return Agent(prune(actor.policy(), setup.problem), setup.predictor)
 
 
 class HardActor(ppo.Actor):
@@ -80,16 +80,13 @@ class HardActor(ppo.Actor):
             {"params": [self.weights["leaves"]], "weight_decay": decay, "factor": factor},
         ]
 
-    def tree(self) -> TreePolicy:
+    def policy(self) -> TreePolicy:
         w = {name: to_numpy(value) for name, value in self.weights.items()}
         columns = w["scores"].argmax(axis=1)
         thresholds = w["thresholds"][np.arange(len(columns)), columns]
         leaves = [ranking(logits) for logits in w["leaves"]]
         tree = complete_tree(columns, thresholds, np.zeros(len(columns), bool), leaves)
         return TreePolicy(self.problem.features, self.problem.prices, self.first, [tree])
-
-    def policies(self) -> dict[str, Policy]:
-        return {"reward": self.tree()}
 
 
 def entmax(scores: torch.Tensor) -> torch.Tensor:

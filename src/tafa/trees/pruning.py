@@ -81,16 +81,15 @@ class _Visits:
         if isinstance(node, Leaf):
             return node
         low, high = node.divide(self.inputs, cases)
-        column, threshold = node.column, node.threshold
-        if column >= len(self.features.owner):
-            threshold = 0.5
-        else:
-            # Strictly between the values seen, so that no recurring value sits on a threshold.
-            below, above = self.inputs[low, column].max(), self.inputs[high, column].min()
-            gap = float(np.nextafter(below, above)), float(np.nextafter(above, below))
-            if gap[0] <= gap[1]:
-                short = units.shortest(self.features, column, threshold, *gap)
-                threshold = units.encoded(self.features, column, short)
+        column, threshold = node.column, 0.5
+        if column < len(self.features.owner):
+            below = float(self.inputs[low, column].max())
+            above = float(self.inputs[high, column].min())
+            # Clear of the values seen, so that no recurring value sits on a threshold.
+            middle, reach = (below + above) / 2, 0.49 * (above - below)
+            short = units.shortest(self.features, column, middle, middle - reach, middle + reach)
+            rounded = units.encoded(self.features, column, short)
+            threshold = rounded if below <= rounded < above else node.threshold
         return Split(
             column,
             threshold,
