@@ -34,6 +34,7 @@ for stage, dataset in product(STAGES, plan.defined):
 
 onstart:
     lock_results(plan.layout.root)
+    drop_local_rate_limit()
 
 
 onsuccess:

@@ -50,6 +50,12 @@ def one_of(names):
     return "|".join(map(re.escape, names))
 
 
+def drop_local_rate_limit():
+    """Snakemake 9.27's limiter gains a repeating timer with each job, until they fill a core."""
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
+
+
 wildcard_constraints:
     dataset=one_of(plan.defined),
     seed=r"0|[1-9]\d*",

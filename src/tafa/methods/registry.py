@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from functools import cache
 from typing import Any
 
 import tafa.methods
@@ -9,9 +10,10 @@ from tafa.core import Agent, Method, Setup, TafaError
 from tafa.core.errors import unknown
 
 
-def builtin_names() -> list[str]:
+@cache
+def builtin_names() -> tuple[str, ...]:
     modules = (module.name for module in pkgutil.iter_modules(tafa.methods.__path__))
-    return sorted(name.replace("_", "-") for name in modules if name != "registry")
+    return tuple(sorted(name.replace("_", "-") for name in modules if name != "registry"))
 
 
 def module_name(name: str, module: str | None = None) -> str:
