@@ -123,6 +123,15 @@ def test_the_rules_of_random_trees_give_their_purchases(seed, prices, staged):
     assert_the_rules_are_the_policy(prune(policy, problem), problem, original)
 
 
+def test_the_rules_stay_exact_when_there_are_too_many_histories_to_follow(monkeypatch):
+    problem = replace(problems.clinic(False).problem, prices=Prices.unit(6))
+    policy = random_policy(problem, 1, staged=True)
+    brief = rules(policy)
+    monkeypatch.setattr("tafa.trees.wording.MAX_HISTORIES", 1)
+    assert len(rules(policy)) > len(brief)
+    assert_the_rules_are_the_policy(policy, problem)
+
+
 @pytest.mark.parametrize("design", ["stages", "global", "feature-act"])
 def test_the_rules_of_a_student_give_its_purchases(design):
     setup, teacher = cube_teacher()
@@ -157,7 +166,7 @@ def test_rules_use_names_and_original_units(triage):
         "",
         "Stage 2 (2 features bought)",
         "  if ecg is known and <= -2:",
-        '    [2.1] buy "cost in $^_$", else stop',
+        '    [2.1] buy "cost in $^_$"',
         "  else:",
         "    [2.2] stop",
     ]

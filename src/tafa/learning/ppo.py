@@ -22,6 +22,8 @@ ILLEGAL = -1e9
 VALUE_WEIGHT = 0.5
 MAX_GRADIENT_NORM = 0.5
 VALIDATION_ROWS = 2000
+# A policy this far below the best on a few rows is not run on the rest: it may buy everything.
+HOPELESS, FEW_ROWS = 1.0, 50
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,11 @@ def train(actor: Actor, setup: Setup, lam: float, first: int, settings: PPOSetti
     training = Training(setup, "ppo", networks, [optimiser], settings.rounds)
 
     def reward(policy: Policy) -> float:
-        return validation_reward(Agent(policy, setup.predictor), problem, lam, VALIDATION_ROWS)
+        agent = Agent(policy, setup.predictor)
+        best = max((point["reward"] for point in training.curve), default=-np.inf)
+        if (rough := validation_reward(agent, problem, lam, FEW_ROWS)) < best - HOPELESS:
+            return rough
+        return validation_reward(agent, problem, lam, VALIDATION_ROWS)
 
     for index, rng in training:
         progress = index / settings.rounds

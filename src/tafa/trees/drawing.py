@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Lengths are in inches. The font is monospaced, so that sizes follow from counting characters.
-FONT_SIZE, CHARACTER, LINE = 9, 0.0755, 0.16
+FONT_SIZE, CHARACTER, LINE = 9, 0.082, 0.16
 PADDING, ROW_GAP, COLUMN_GAP, MARGIN, TITLE = 0.08, 0.14, 0.62, 0.15, 0.4
 QUESTION_WIDTH, RULE_WIDTH = 18, 48  # characters
 QUESTION, BUY, STOP, INK = "#f2f2f2", "#dcebf7", "#fbe5d0", "#555555"
