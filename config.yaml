@@ -1,9 +1,9 @@
 # The whole study. Override any part with --configfile or --config: mappings merge, lists replace.
-# docs/configuration.md lists every key.
+# docs/configuration.md lists every key, and docs/methods.md the searches behind these settings.
 
 # What runs.
 datasets: [big5, cube, gas, grid, mnist]
-methods: [tafa, aaco, dime, static, static-anova]
+methods: [tafa, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt, sympol]
 seeds: [0]
 # budget: Fig. 3. search: Figs. 1 and 4. pooling: what the shared search costs.
 # leaves: Fig. 5. ablation: Fig. 6. Each runs only for the methods selected above.
@@ -13,24 +13,35 @@ results_dir: results
 data_mirror: null    # a folder to try before any download; TAFA_DATA_MIRROR names one too
 device: cpu          # where networks train: cpu, cuda, cuda:N, mps or auto
 memory_mb: 4000      # declared for each fitting job
-timing_seconds: 0.3  # spent on timing each policy
+timing_seconds: 0.1  # spent on timing each policy
 
-# Settings for all datasets. A dataset's own `methods` block overrides them.
+# Settings for all datasets. A dataset's own `methods` block overrides them, and what neither names
+# has the default of the method's dataclass.
 method_settings:
   tafa:
-    templates: 128
-    candidates: 10000
-    rounds: 3
+    templates: 128     # T
+    candidates: 10000  # S
+    rounds: 3          # R
     mutation: half
     search_rows: null
     pooled_lams: [0.01, 0.06, 0.2]
     k: 10
     tuning_steps: 600
-  static:
-    search_rows: 6000
-    tuning_steps: 3000
-  static-anova:
-    iterations: 200
+  tafa-interp: {iterations: 5, rows: 1500, leaf_sweep: [2, 4, 8, 16]}  # leaves per tree
+  tafa-student: {iterations: 5, rows: 1500}
+  jafa: {rounds: 10}
+  static: {search_rows: 6000, tuning_steps: 3000}
+  static-anova: {iterations: 200}
+  # These two run at `tree_lams` only.
+  ddt: &ppo
+    lams: []
+    leaf_sweep: [8, 16, 32, 64]
+    steps: 1000000
+    rounds: 48
+    rate: 0.05
+    entropy: 0.03
+    warm_up: 0.3
+  sympol: {<<: *ppo, rounds: 32}
 
 dataset_settings:
   big5:
@@ -43,8 +54,16 @@ dataset_settings:
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.1], budget: 3000, rounds: 5, search_rows: 2000}
     methods:
       tafa: {rounds: 5, search_rows: 6000, pooled_lams: [0.01, 0.04, 0.12]}
+      tafa-interp: {max_leaves: 4}
       aaco: {k: 10, subsets: 1000}
       dime: {width: 96, horizon: 16, steps: 10000}
+      jafa:
+        lams: &every_other [0.005, 0.02, 0.06, 0.1, 0.14, 0.18, 0.22, 0.26, 0.3]
+        horizon: 16
+        pretrain_steps: 5000
+        anchor_steps: 20000
+        anchor_lam: 0.005
+        steps: 2000
 
   cube:
     data: {source: cube, rows: 20000, split: [0.5, 0.25, 0.25], first_feature: 6}
@@ -56,8 +75,19 @@ dataset_settings:
     search_sweep: {lams: [0.02, 0.06, 0.1, 0.14], budget: 3000, rounds: 3}
     methods:
       tafa: {templates: 64}
+      tafa-interp: {max_leaves: 4}
       aaco: {k: 20, subsets: 300}
       dime: {width: 64, horizon: 12, batch: 128, steps: 6000, rate: 0.025}
+      jafa:
+        lams: *every_other
+        horizon: 12
+        pretrain_steps: 2000
+        pretrain_size: 12
+        anchor_steps: 8000
+        anchor_lam: 0.03
+        steps: 2000
+      ddt: {rate: 0.02, leaf_rate_factor: 3, entropy: 0, warm_up: 0}
+      sympol: {rate: 0.02, leaf_rate_factor: 3, entropy: 0.01, warm_up: 0}
 
   gas: &gas
     data: {source: gas, first_feature: 6}
@@ -67,9 +97,17 @@ dataset_settings:
     search_sweep: {lams: [0.02, 0.06, 0.14, 0.3], budget: 125, rounds: 5}
     methods:
       tafa: {rounds: 5, search_rows: 30000, neighbour_rows: 50000}
-      static-anova: {train_rows: 50000}
+      tafa-interp: {max_leaves: 16}
       aaco: {k: 5, neighbour_rows: 20000}
       dime: {width: 96, steps: 10000, weight_decay: 0.01}
+      jafa:
+        lams: *every_other
+        pretrain_steps: 5000
+        anchor_steps: 8000
+        anchor_lam: 0.02
+        steps: 1500
+      static-anova: {train_rows: 50000}
+      sympol: {rate: 0.003, leaf_rate_factor: 30, entropy: 0.05, warm_up: 0}
 
   # Holds out whole recordings, so that no test row has a near-copy in training.
   gas-grouped:
@@ -85,8 +123,15 @@ dataset_settings:
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.08], budget: 255, rounds: 3}
     methods:
       tafa: {pooled_lams: [0.01, 0.06, 0.12]}
+      tafa-interp: {max_leaves: 8}
       aaco: {k: 50}
       dime: {width: 96, steps: 10000}
+      jafa:
+        lams: [0.005, 0.02, 0.06, 0.1, 0.14]
+        pretrain_steps: 12000
+        anchor_steps: 15000
+        anchor_lam: 0.01
+        steps: 2500
 
   mnist:
     # The official test set is the test set, so only the first two shares count.
@@ -105,7 +150,25 @@ dataset_settings:
         pooled_lams: [0.01, 0.03, 0.06]
         k: 100
         tuning_steps: 1000
+      tafa-interp: {max_leaves: 8, rows: 800}
+      tafa-student: {rows: 800}
+      aaco: {k: 20, subsets: 200, max_size: 20, test_rows: 300}
+      dime:
+        {width: 192, horizon: 22, batch: 128, steps: 12000, rate: 0.01, value_weight: 5,
+         check_rows: 3000}
+      jafa:
+        lams: [0.01, 0.03, 0.05, 0.06, 0.07]
+        horizon: 22
+        pretrain_steps: 8000
+        anchor_steps: 30000
+        anchor_lam: 0.005
+        steps: 3000
       static: {max_size: 40, search_rows: 3000}
-      static-anova: {sizes: [4, 6, 8, 10, 12, 14, 17, 20, 25, 32, 40, 50], train_rows: 20000, iterations: 100}
-      aaco: {k: 20, subsets: 200, max_size: 20, test_rows: 400}
-      dime: {width: 192, horizon: 22, batch: 128, steps: 12000, rate: 0.01, value_weight: 5, check_rows: 3000}
+      static-anova:
+        {sizes: [4, 6, 8, 10, 12, 14, 17, 20, 25, 32, 40, 50], train_rows: 20000, iterations: 100}
+      ddt:
+        {steps: 500000, rounds: 40, rate: 0.02, entropy: 0.01, trace_decay: 0.95, warm_up: 0,
+         stop_bias: 3.5}
+      sympol:
+        {steps: 800000, rounds: 32, rate: 0.003, leaf_rate_factor: 50, entropy: 0.01,
+         trace_decay: 0.9, warm_up: 0, stop_bias: 2.5}

@@ -5,14 +5,15 @@ import pytest
 import torch
 
 from tafa.core import Agent, Policy, TafaError
+from tafa.evaluation.first_feature import first_before
 from tafa.evaluation.rollout import rollout, validation_reward
-from tafa.learning import ppo, torch_tools
-from tafa.learning.environment import Environment
+from tafa.learning import torch_tools
 from tafa.learning.network import Network
 from tafa.learning.training import Training
 from tafa.methods import registry
 from tafa.methods.static import Static
-from tafa.trees.policy import first_before
+from tafa.trainers import ppo
+from tafa.trainers.environment import Environment
 from tests import problems
 
 LAM = 0.05

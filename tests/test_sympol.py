@@ -6,9 +6,9 @@ import torch
 
 from tafa.core import State
 from tafa.evaluation.rollout import validation_reward
-from tafa.learning.ppo import best_legal
 from tafa.methods import registry
 from tafa.methods.sympol import HardActor, Sympol, entmax, entmax_tangent
+from tafa.trainers.ppo import best_legal
 from tafa.trees.tree import Leaf, Split
 from tests import problems
 from tests.contract import Contract

@@ -6,9 +6,9 @@ from sklearn.naive_bayes import BernoulliNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from tafa.evaluation.rollout import rollout, validation_reward
-from tafa.learning.dagger import dagger, distil
 from tafa.methods import registry
 from tafa.methods.tafa_student import TafaStudent
+from tafa.trainers.dagger import dagger, distil
 from tafa.trees.policy import TreePolicy
 from tafa.trees.tree import Leaf
 from tests import problems

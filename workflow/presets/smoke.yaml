@@ -6,14 +6,28 @@ timing_seconds: 0
 dataset_settings:
   big5: &tiny
     predictor: {width: 16, steps: 200}
-    lams: [0.02, 0.06]
+    lams: [0.06]
     tree_lams: [0.06]
     unpooled_lams: []
-    search_sweep: {lams: [0.06], budget: 90, rounds: 3, templates: 8, search_rows: 300}
+    search_sweep:
+      {lams: [0.06], budget: 90, rounds: 3, templates: 8, search_rows: 300, neighbour_rows: 1000}
     methods:
-      tafa: {templates: 8, candidates: 100, rounds: 2, search_rows: 300, neighbour_rows: 1000, tuning_steps: 20}
+      tafa:
+        {lams: [0.02, 0.06], templates: 8, candidates: 100, rounds: 2, search_rows: 300,
+         neighbour_rows: 1000, tuning_steps: 20}
+      tafa-interp: {iterations: 2, rows: 200, leaf_sweep: [2]}
+      tafa-student: {iterations: 2, rows: 200, steps: 50}
+      aaco: {k: 5, subsets: 20, neighbour_rows: 500}
+      dime:
+        {width: 16, horizon: 6, batch: 32, pretrain_steps: 10, steps: 40, rounds: 2,
+         check_rows: 100}
+      jafa:
+        {lams: [0.06], width: 16, memory: 8, horizon: 6, batch: 32, pretrain_steps: 20,
+         anchor_steps: 0, steps: 30, rounds: 2, check_rows: 100}
       static: {max_size: 8, search_rows: 300, tuning_steps: 20}
       static-anova: {sizes: [3, 6], iterations: 5, train_rows: 1000}
+      ddt: &ppo {leaf_sweep: [4], steps: 4096, rounds: 2, environments: 128}
+      sympol: *ppo
   cube:
     <<: *tiny
     data: {rows: 1200}

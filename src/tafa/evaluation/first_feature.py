@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tafa.core import Setup
+from tafa.core import Array, Bill, Setup
 
 NONE = -1
 
@@ -22,3 +22,8 @@ def first_feature(setup: Setup, lam: float) -> int:
         return NONE
     loss = setup.predictor.subset_losses(problem.valid, singles).mean(axis=1)
     return int(np.argmin(np.where(affordable, loss + lam * cost, np.inf)))
+
+
+def first_before(chosen: Array, first: int, bill: Bill) -> Array:
+    """`chosen`, except for the cases that have yet to buy the first feature."""
+    return chosen if first == NONE else np.where(np.isfinite(bill.offers[:, first]), first, chosen)

@@ -1,7 +1,7 @@
 """DDT (Silva et al., 2020): a soft tree trained with PPO, then made crisp.
 
 Departures from the official code:
-- The PPO and the network critic of `learning.ppo`, on large batches with Adam. The official critic
+- The PPO and the network critic of `trainers.ppo`, on large batches with Adam. The official critic
   is a second tree, indexed by the action taken, which is not a valid baseline.
 - Actions are sampled from the whole distribution, and those already taken are masked.
 - Making a node crisp respects the sign of the steepness.
@@ -15,11 +15,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tafa.core import Agent, Array, Bill, Method, Policy, Problem, Setup, State, setting, storable
-from tafa.evaluation.first_feature import first_feature
-from tafa.learning import ppo
+from tafa.evaluation.first_feature import first_before, first_feature
 from tafa.learning.torch_tools import to_numpy, torch
+from tafa.trainers import ppo
 from tafa.trees.differentiable import complete_size, leaf_weights
-from tafa.trees.policy import TreePolicy, first_before
+from tafa.trees.policy import TreePolicy
 from tafa.trees.pruning import prune
 from tafa.trees.tree import Node, complete_tree, ranking
 

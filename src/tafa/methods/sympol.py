@@ -1,7 +1,7 @@
 """SYMPOL (Marton et al., 2025): a hard tree trained directly with PPO, by straight-through steps.
 
 Departures from the official code:
-- The PPO of `learning.ppo`: no discount, and actions already taken are masked.
+- The PPO of `trainers.ppo`: no discount, and actions already taken are masked.
 - Thresholds start at the middle of their input, mask bits included, and not at 0.
 - The actor steps once on each minibatch, not once more on the accumulated gradient. Where the
   rollout grows (`doublings`), the minibatches grow with it, for the critic too.
@@ -16,8 +16,8 @@ import numpy as np
 
 from tafa.core import Agent, Method, Problem, Setup, setting
 from tafa.evaluation.first_feature import first_feature
-from tafa.learning import ppo
 from tafa.learning.torch_tools import to_numpy, torch
+from tafa.trainers import ppo
 from tafa.trees.differentiable import complete_size, leaf_weights
 from tafa.trees.policy import TreePolicy
 from tafa.trees.pruning import prune

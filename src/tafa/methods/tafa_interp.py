@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tafa.core import Agent, Array, Setup, setting
-from tafa.learning.dagger import Lessons, Student, dagger, teacher_policy
+from tafa.trainers.dagger import Lessons, Student, dagger, teacher_policy
 from tafa.trees.policy import TreePolicy
 from tafa.trees.pruning import prune
 from tafa.trees.tree import Leaf, Node, Split

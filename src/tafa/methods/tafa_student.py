@@ -23,13 +23,13 @@ from tafa.core import (
     setting,
     storable,
 )
+from tafa.evaluation.first_feature import first_before
 from tafa.learning import torch_tools
-from tafa.learning.dagger import Lessons, Student, dagger, teacher_policy
 from tafa.learning.kernels import dense, next_price, reveal
 from tafa.learning.network import Network
 from tafa.learning.torch_tools import tensor, torch
 from tafa.templates.policy import next_in_template
-from tafa.trees.policy import first_before
+from tafa.trainers.dagger import Lessons, Student, dagger, teacher_policy
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from tafa.core import STOP, Array, Bill, Features, Policy, Prices, State, storable
-from tafa.evaluation.first_feature import NONE
+from tafa.evaluation.first_feature import NONE, first_before
 from tafa.learning.kernels import next_price, reveal
 from tafa.trees.tree import Leaf, Node, choices, leaves_of
 
@@ -88,11 +88,6 @@ class TreePolicy(Policy):
             self.prices.fee,
             self.prices.limit,
         )
-
-
-def first_before(chosen: Array, first: int, bill: Bill) -> Array:
-    """`chosen`, except for the cases that have yet to buy the first feature."""
-    return chosen if first == NONE else np.where(np.isfinite(bill.offers[:, first]), first, chosen)
 
 
 @njit(cache=True, nogil=True)

@@ -10,9 +10,9 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from tafa.core import STOP, Agent, Array, Bill, Method, Policy, Setup, State, TafaError, setting
+from tafa.evaluation.first_feature import first_before
 from tafa.evaluation.rollout import acquire, validation_reward
 from tafa.templates.policy import TemplatePolicy, next_in_template
-from tafa.trees.policy import first_before
 
 VALIDATION_ROWS = 3000
 

@@ -14,9 +14,9 @@ import numpy as np
 from tafa.core import STOP, Agent, Array, Bill, Policy, Setup, setting
 from tafa.evaluation.rollout import validation_reward
 from tafa.learning import torch_tools
-from tafa.learning.environment import Environment
 from tafa.learning.torch_tools import tensor, to_numpy, torch
 from tafa.learning.training import Training
+from tafa.trainers.environment import Environment
 
 ILLEGAL = -1e9
 VALUE_WEIGHT = 0.5

@@ -1,0 +1,1 @@
+"""Ways to train a policy that several methods share: PPO and DAgger."""

@@ -1,0 +1,160 @@
+"""The real DAG, on the smoke preset."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tafa.methods import registry
+
+ROOT = Path(__file__).parents[1]
+GUEST = """
+from dataclasses import dataclass
+import numpy as np
+from tafa.core import Agent, Method
+from tafa.templates.fixed import FixedSet
+
+@dataclass(frozen=True)
+class FirstFew(Method):
+    count: int = 1
+
+    def fit(self, setup, shared, lam):
+        return Agent(FixedSet(np.arange(self.count)), setup.predictor)
+
+METHOD = FirstFew
+"""
+
+
+class Checkout:
+    """A copy of the workflow and the source, which a test may edit."""
+
+    def __init__(self, folder):
+        self.folder, self.results = folder, folder / "results/smoke"
+        for name in ("src", "workflow", "profiles", "envs"):
+            shutil.copytree(ROOT / name, folder / name)
+        for name in ("Snakefile", "config.yaml"):
+            shutil.copy(ROOT / name, folder)
+
+    def snakemake(self, *arguments, succeeds=True):
+        command = [Path(sys.executable).with_name("snakemake"), "--cores", "2"]
+        done = subprocess.run(
+            [*command, "--configfile", "workflow/presets/smoke.yaml", *arguments],
+            cwd=self.folder,
+            env=os.environ | {"PYTHONPATH": str(self.folder / "src"), "TAFA_DATA_MIRROR": ""},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=900,
+            check=False,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout[-6000:]
+        return done.stdout
+
+    def due(self, *arguments):
+        """The files that a run would make again."""
+        table = self.snakemake("--summary", *arguments).splitlines()
+        due = [line.split("\t")[0] for line in table if line.endswith("update pending")]
+        return {path.removeprefix("results/smoke/") for path in due}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    checkout = Checkout(tmp_path_factory.mktemp("a checkout"))
+    checkout.output = checkout.snakemake()
+    return checkout
+
+
+def test_the_summary_agrees_with_the_rollout_logs(study):
+    summary = pd.read_parquet(study.results / "summary.parquet")
+    assert set(summary["method"]) == set(registry.builtin_names())
+    assert not summary.duplicated(
+        ["dataset", "method", "seed", "lam", "variant", "max_leaves"]
+    ).any()
+    assert (summary[["fit_seconds", "seconds_per_instance"]] > 0).all(axis=None)
+    assert set(summary.dropna(subset="leaves")["method"]) == {"tafa-interp", "ddt", "sympol"}
+    assert set(summary.dropna(subset="soft_reward")["method"]) == {"ddt"}
+    np.testing.assert_allclose(summary["reward"], -summary.eval("loss + lam * cost"))
+    for row in summary.query("variant == 'main' and max_leaves.isna()").itertuples():
+        folder = study.results / f"cube/seed=0/{row.method}/main/lam={row.lam}"
+        log = pd.read_parquet(folder / "rollouts.parquet")
+        assert len(log) == row.n_test == log["row"].nunique()
+        assert (log["prediction"] == log["label"]).mean() == pytest.approx(row.accuracy)
+        assert (log["features"].map(len) == log["cost"]).all()
+        likelihood = log.filter(regex=r"^p\d").to_numpy()[np.arange(len(log)), log["label"]]
+        assert -np.log(likelihood.clip(1e-7)).mean() == pytest.approx(row.loss, abs=1e-4)
+        if row.method in ("tafa", "aaco"):
+            assert row.shared_loss == pytest.approx(row.loss)
+
+
+def test_the_figures_and_the_cost_of_each_job_are_written(study):
+    for number in range(1, 9):
+        assert (study.results / f"figures/fig{number}.png").read_bytes().startswith(b"\x89PNG")
+        assert (study.results / f"figures/fig{number}.pdf").read_bytes().startswith(b"%PDF")
+    assert f"Figures: {study.results / 'figures'}" in study.output
+    jobs = pd.read_parquet(study.results / "jobs.parquet")
+    assert set(jobs["step"]) == {"prepare", "predictor", "share", "fit", "rollout", "timing"}
+    assert (jobs[["wall_seconds", "cpu_seconds", "peak_mb"]] > 0).all(axis=None)
+    curve = pd.read_parquet(study.results / "cube/seed=0/dime/main/learning_curve.parquet")
+    assert "reward" in set(curve["metric"])
+
+
+def test_a_second_run_does_nothing(study):
+    assert "Nothing to be done" in study.snakemake()
+
+
+def test_another_datasets_settings_rerun_nothing(study):
+    assert not study.due("--config", "dataset_settings={grid: {methods: {tafa: {k: 3}}}}")
+
+
+def test_a_setting_reruns_only_the_steps_that_use_it(study):
+    due = study.due("--config", "dataset_settings={cube: {methods: {tafa: {k: 3}}}}")
+    assert "cube/seed=0/tafa/main/lam=0.06/agent.npz" in due
+    assert not [path for path in due if re.search("loss_cache|predictor|static|dime", path)]
+
+
+def test_editing_a_method_reruns_it_and_nothing_else(study):
+    file = study.folder / "src/tafa/methods/static.py"
+    source = file.read_text(encoding="utf-8")
+    file.write_text(source + "# edited\n", encoding="utf-8")
+    due = study.due()
+    file.write_text(source, encoding="utf-8")
+    assert {"cube/seed=0/static/main/shared.npz", "summary.parquet"} <= due
+    assert {path.split("/")[2] for path in due if path.startswith("cube/")} == {"static"}
+
+
+def test_a_named_target_builds_one_stage_of_one_dataset(study):
+    output = study.snakemake("--dry-run", "--forcerun", "templates", "--", "templates_cube")
+    assert set(re.findall(r"^(\w+) +\d+$", output, re.M)) == {
+        "templates",
+        "templates_cube",
+        "total",
+    }
+
+
+def test_a_misspelt_method_stops_the_run_before_any_job(study):
+    output = study.snakemake("--config", "methods=[tafa,statc]", succeeds=False)
+    assert "did you mean 'static'" in output
+    assert "Traceback" not in output
+
+
+def test_a_missing_dataset_is_explained_while_a_guest_method_runs_on_the_others(study):
+    """The extract has no address to download from, so this run tries no network."""
+    (study.folder / "src/guest.py").write_text(GUEST)
+    output = study.snakemake(
+        "--config",
+        "results_dir=other results",
+        "datasets=[gas-extract,cube]",
+        "methods=[first-few]",
+        "method_settings={first-few: {module: guest, count: 3}}",
+        succeeds=False,
+    )
+    assert "save it as FOLDER/gas/HT_Sensor_per_minute_derived.csv" in output
+    assert not (study.folder / "other results/summary.parquet").exists()
+    partial = pd.read_parquet(study.folder / "other results/partial/summary.parquet")
+    assert set(zip(partial["dataset"], partial["cost"], strict=True)) == {("cube", 3)}
