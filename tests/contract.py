@@ -42,7 +42,7 @@ class Contract:
         return self.fitted(request.param)
 
     def test_buying_beats_buying_nothing(self, run):
-        problem, agent, log = run
+        problem, _, log = run
         blind = problems.clinic(problem.task.is_regression).predictor.losses(
             problem.valid, np.zeros(len(problem.features), bool)
         )

@@ -1,11 +1,6 @@
 """DDT (Silva et al., 2020): a soft tree trained with PPO, then made crisp.
 
-Departures from the official code:
-- The PPO and the network critic of `trainers.ppo`, on large batches with Adam. The official critic
-  is a second tree, indexed by the action taken, which is not a valid baseline.
-- Actions are sampled from the whole distribution, and those already taken are masked.
-- Making a node crisp respects the sign of the steepness.
-- The round kept is the one whose crisp tree has the best validation reward.
+docs/methods.md lists the departures from the official code.
 """
 
 from __future__ import annotations

@@ -1,11 +1,6 @@
 """SYMPOL (Marton et al., 2025): a hard tree trained directly with PPO, by straight-through steps.
 
-Departures from the official code:
-- The PPO of `trainers.ppo`: no discount, and actions already taken are masked.
-- Thresholds start at the middle of their input, mask bits included, and not at 0.
-- The actor steps once on each minibatch, not once more on the accumulated gradient. Where the
-  rollout grows (`doublings`), the minibatches grow with it, for the critic too.
-- Rates fall on a straight line (`anneal`) and not on plateaus, and weights are not averaged.
+docs/methods.md lists the departures from the official code.
 """
 
 from __future__ import annotations
