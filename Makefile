@@ -36,4 +36,4 @@ bench: $(INSTALLED)
 
 publish:
 	mkdir -p results/published
-	cp -R results/summary.parquet results/jobs.parquet results/benchmarks.json results/figures results/published/
+	cp -R results/*.parquet results/benchmarks.json results/figures results/published/

@@ -19,6 +19,7 @@ rule all:
     default_target: True
     input:
         rules.summary.output,
+        rules.differences.output,
         outputs.figure_files(),
 
 
@@ -34,7 +35,9 @@ for stage, dataset in product(STAGES, plan.defined):
 
 onstart:
     lock_results(plan.layout.root)
+    drop_stale_kernels()
     drop_local_rate_limit()
+    outputs.drop_partial()
 
 
 onsuccess:

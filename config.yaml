@@ -98,7 +98,7 @@ dataset_settings:
     methods:
       tafa: {rounds: 5, search_rows: 30000, neighbour_rows: 50000}
       tafa-interp: {max_leaves: 16}
-      aaco: {k: 5, neighbour_rows: 20000}
+      aaco: {k: 5, neighbour_rows: 50000}
       dime: {width: 96, steps: 10000, weight_decay: 0.01}
       jafa:
         lams: *every_other

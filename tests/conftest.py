@@ -11,6 +11,13 @@ import pytest  # noqa: E402
 pytest.register_assert_rewrite("tests.contract")
 
 
+def pytest_sessionstart(session):
+    from tafa.study.code import drop_stale_kernels
+
+    if not hasattr(session.config, "workerinput"):
+        drop_stale_kernels()
+
+
 @pytest.fixture
 def mirror():
     if not os.environ.get("TAFA_DATA_MIRROR"):

@@ -108,8 +108,37 @@ def test_a_second_run_does_nothing(study):
     assert "Nothing to be done" in study.snakemake()
 
 
-def test_another_datasets_settings_rerun_nothing(study):
-    assert not study.due("--config", "dataset_settings={grid: {methods: {tafa: {k: 3}}}}")
+def test_a_change_to_one_datasets_settings_reruns_only_that_dataset(study):
+    """The second dataset is generated too, but has a trained predictor, prices and a cap."""
+
+    def config(cap):
+        methods = "{tafa: {candidates: 50, tuning_steps: 20}, static: {tuning_steps: 20}}"
+        data = f"{{source: cube, rows: 600, prices: {{x3: 0.5}}, max_cost: {cap}}}"
+        entry = f"{{data: {data}, lams: [1e-3], predictor: {{steps: 200}}, methods: {methods}}}"
+        selection = (
+            "results_dir=two",
+            "datasets=[cube,priced]",
+            "methods=[tafa,static]",
+            "sweeps=[]",
+        )
+        return "--config", *selection, f"dataset_settings={{priced: {entry}}}"
+
+    study.snakemake(*config(cap=4))
+    for method in ("tafa", "static"):
+        log = study.folder / f"two/priced/seed=0/{method}/main/lam=0.001/rollouts.parquet"
+        assert 3 <= pd.read_parquet(log)["cost"].max() <= 4
+    due = {path.split("/")[1] for path in study.due(*config(cap=5))}
+    assert {"priced", "summary.parquet", "figures"} <= due
+    assert "cube" not in due
+
+
+def test_differences_are_paired_on_the_same_cases(study):
+    found = pd.read_parquet(study.results / "differences.parquet").set_index("method").loc["static"]
+    main = pd.read_parquet(study.results / "summary.parquet").query("variant == 'main'")
+    reward = main.set_index(["method", "lam"]).sort_index()["reward"]
+    assert (found["lams"], found["cases"]) == (1, 300)
+    assert found["difference"] == pytest.approx(reward["static", 0.06] - reward["tafa", 0.06])
+    assert found["low"] < found["difference"] < found["high"]
 
 
 def test_a_setting_reruns_only_the_steps_that_use_it(study):
@@ -158,3 +187,12 @@ def test_a_missing_dataset_is_explained_while_a_guest_method_runs_on_the_others(
     assert not (study.folder / "other results/summary.parquet").exists()
     partial = pd.read_parquet(study.folder / "other results/partial/summary.parquet")
     assert set(zip(partial["dataset"], partial["cost"], strict=True)) == {("cube", 3)}
+
+
+def test_an_edited_kernel_is_compiled_again_into_its_callers(study):
+    cached = study.folder / "src/tafa/templates/__pycache__"
+    assert list(cached.glob("policy.*.nbi"))
+    (study.folder / "src/tafa/templates/neighbours.py").touch()
+    study.snakemake("--forcerun", "differences", "--", "results/smoke/differences.parquet")
+    assert not list(cached.glob("policy.*.nbi"))
+    assert list(cached.glob("greedy.*.nbi"))

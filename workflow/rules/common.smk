@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tafa.core import TafaError
 from tafa.data.sources import FILES
+from tafa.study.code import drop_stale_kernels
 from tafa.study.config import validate
 from tafa.study.layout import Cell
 from tafa.study.lock import lock_results

@@ -24,6 +24,28 @@ rule summary:
         JOB
 
 
+rule differences:
+    """Each method against tafa, with paired intervals."""
+    input:
+        wiring.inputs(outputs.differences),
+    output:
+        ROOT / "differences.parquet",
+        receipt=ROOT / "logs/differences.json",
+    log:
+        ROOT / "logs/differences.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        call=wiring.call(outputs.differences),
+    message:
+        "differences"
+    shell:
+        JOB
+
+
 rule figure:
     """Draw one figure."""
     input:

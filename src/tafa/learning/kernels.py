@@ -26,6 +26,14 @@ def dense(x: Array, weight: Array, bias: Array, relu: bool) -> Array:
 
 
 @njit(cache=True, nogil=True)
+def forward(x: Array, weights: tuple[Array, ...], biases: tuple[Array, ...]) -> Array:
+    """`Network.__call__` for one case."""
+    for layer in range(len(weights)):
+        x = dense(x, weights[layer], biases[layer], layer < len(weights) - 1)
+    return x
+
+
+@njit(cache=True, nogil=True)
 def reveal(inputs: Array, row: Array, feature: int, starts: Array) -> None:
     """Write one bought feature of `row` into a vector laid out like `State.inputs`."""
     n_features, n_columns = len(starts) - 1, len(row)

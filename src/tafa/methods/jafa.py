@@ -36,7 +36,7 @@ from tafa.core import (
 from tafa.evaluation.episodes import Episodes
 from tafa.evaluation.rollout import rollout
 from tafa.learning import torch_tools
-from tafa.learning.kernels import dense, from_raw
+from tafa.learning.kernels import forward, from_raw
 from tafa.learning.network import Network
 from tafa.learning.set_encoder import SetEncoder, TorchSetEncoder, embed, encode, read_set
 from tafa.learning.tokens import Tokens, opening_offers, round_progress, strike_off
@@ -339,7 +339,7 @@ def _decide(
     offers, order = opening.copy(), np.empty(horizon, np.int64)
     embedded = np.empty((horizon, len(weights[0]) // 2), np.float32)
     for step in range(horizon):
-        scores = _forward(read_set(embedded[:step], encoder), weights, biases)
+        scores = forward(read_set(embedded[:step], encoder), weights, biases)
         best, best_score = STOP, scores[STOP] if step else -np.inf
         for feature in range(len(offers)):
             if scores[feature] > best_score and offers[feature] < np.inf:
@@ -362,14 +362,7 @@ def _predict_one(
     biases: tuple[Array, ...],
     is_regression: bool,
 ) -> Array:
-    return from_raw(_forward(encode(row, bought, encoder), weights, biases), is_regression)
-
-
-@njit(cache=True, nogil=True)
-def _forward(x: Array, weights: tuple[Array, ...], biases: tuple[Array, ...]) -> Array:
-    for layer in range(len(weights)):
-        x = dense(x, weights[layer], biases[layer], layer < len(weights) - 1)
-    return x
+    return from_raw(forward(encode(row, bought, encoder), weights, biases), is_regression)
 
 
 METHOD = Jafa

@@ -30,7 +30,9 @@ class StaticAnova(Method):
         for size in sorted({0, *np.minimum(self.sizes, len(order))}):
             cost = problem.prices.cost(subsets[size])
             if cost <= problem.prices.limit:
-                model = fit_boosted(problem, subsets[size], self.iterations, rng.integers(2**31))
+                model = fit_boosted(
+                    problem, subsets[size], self.iterations, int(rng.integers(2**31))
+                )
                 loss = model.losses(problem.valid, subsets[size]).mean()
                 agent = Agent(FixedSet(order[:size]), model)
                 options.append({"agent": agent, "loss": loss, "cost": cost})

@@ -3,7 +3,7 @@
 Search a library of templates, then let each case follow the one that suits its neighbours.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -43,16 +43,9 @@ class Tafa(Method):
             raise TafaError("tune_every_round makes losses private to a λ: set pooled_lams to []")
 
     def shared_settings(self) -> dict[str, Any] | None:
-        names = [
-            "templates",
-            "candidates",
-            "rounds",
-            "mutation",
-            "max_size",
-            "search_rows",
-            "pooled_lams",
-        ]
-        return {name: getattr(self, name) for name in names} if self.pooled_lams else None
+        later = "k", "neighbour_rows", "tuning_steps", "tune_every_round"
+        settings = {name: value for name, value in asdict(self).items() if name not in later}
+        return settings if self.pooled_lams else None
 
     def prepare(self, setup: Setup) -> LossCache | None:
         return self._search(setup, self.pooled_lams)[0].cache if self.pooled_lams else None
@@ -95,12 +88,12 @@ class Tafa(Method):
         best = np.minimum.accumulate(cache.losses[picks] + charges[picks, None]).mean(axis=1)
         for rank, pick in enumerate(picks):
             parent = cache.parents[pick]
-            inherited = [] if parent == NO_PARENT else np.flatnonzero(cache.subsets[parent])
+            inherited = cache.subsets[parent] & (parent != NO_PARENT)
             setup.record(
                 "templates",
                 rank=rank,
                 features=np.flatnonzero(cache.subsets[pick]).tolist(),
-                parent_features=list(map(int, inherited)),
+                parent_features=np.flatnonzero(inherited).tolist(),
                 cost=float(cost[pick]),
                 round=int(cache.rounds[pick]),
                 objective=float(best[rank]),
@@ -123,7 +116,7 @@ class Tafa(Method):
             setup.predictor,
             problem.train,
             _some_rows(problem.train, self.search_rows, rng),
-            self.candidates * self.rounds,
+            min(self.candidates * self.rounds, 2 ** len(problem.features)),
             rng,
         )
         picks = search.run(

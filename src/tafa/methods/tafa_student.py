@@ -25,7 +25,7 @@ from tafa.core import (
 )
 from tafa.evaluation.first_feature import first_before
 from tafa.learning import torch_tools
-from tafa.learning.kernels import dense, next_price, reveal
+from tafa.learning.kernels import forward, next_price, reveal
 from tafa.learning.network import Network
 from tafa.learning.torch_tools import tensor, torch
 from tafa.templates.policy import next_in_template
@@ -120,10 +120,7 @@ def _decide(
     for stage in range(len(price)):
         best = first
         if stage or first < 0:
-            x = inputs
-            for layer in range(len(weights)):
-                x = dense(x, weights[layer], biases[layer], layer < len(weights) - 1)
-            template, best, best_price = x.argmax(), STOP, np.inf
+            template, best, best_price = forward(inputs, weights, biases).argmax(), STOP, np.inf
             for feature in range(len(price)):
                 if templates[template, feature] and not paid[feature]:
                     offer = next_price(feature, paid, price, panel, fee)

@@ -8,7 +8,7 @@ from numba import njit
 
 from tafa.core import Array, Features, Predictor, Rows, State, Task, storable
 from tafa.core.problem import MIN_PROBABILITY
-from tafa.learning.kernels import dense, from_raw, reveal
+from tafa.learning.kernels import forward, from_raw, reveal
 from tafa.learning.network import Network
 
 # Rows per matrix product: enough to amortise packing the weights, few enough to stay in cache.
@@ -141,6 +141,4 @@ def _predict_one(
     x = np.zeros(len(weights[0]), np.float32)
     for feature in bought:
         reveal(x, row, feature, starts)
-    for layer in range(len(weights)):
-        x = dense(x, weights[layer], biases[layer], layer < len(weights) - 1)
-    return from_raw(x, is_regression)
+    return from_raw(forward(x, weights, biases), is_regression)

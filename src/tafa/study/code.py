@@ -12,6 +12,16 @@ def code_digest(*modules: str) -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, source_files(*modules)))).hexdigest()[:12]
 
 
+def drop_stale_kernels() -> None:
+    """Numba's cache misses an edit to a kernel that another file's kernel has compiled in."""
+    package = Path(__file__).parents[1]
+    for index in package.rglob("*.nbi"):
+        folder = index.parents[1].relative_to(package.parent)
+        sources = source_files(".".join([*folder.parts, index.name.partition(".")[0]]))
+        if any(source.stat().st_mtime > index.stat().st_mtime for source in sources):
+            index.unlink()
+
+
 def source_files(*modules: str) -> list[Path]:
     """The modules' files and all that they import from their own packages, however indirectly."""
     packages = {module.partition(".")[0] for module in modules}

@@ -15,6 +15,7 @@ from tafa.methods import registry
 from tafa.predictors.fitting import PredictorSettings
 
 Schema = dict[str, Any]
+SOURCE_KEYS = {"rows": "cube", "reverse_keyed": "big5"}
 JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", NoneType: "null"}
 
 
@@ -28,7 +29,7 @@ def validate(config: dict[str, Any], schema_file: Path) -> dict[str, Any]:
 
     config = _cast(config, schema)
     errors = jsonschema.Draft202012Validator(schema).iter_errors(config)
-    problems = [line for error in errors for line in _describe(error)]
+    problems = [line for error in errors for line in _describe(error, config)]
     if not problems:
         choices = {"datasets": dataset_names(config), "methods": methods["properties"]}
         problems = [
@@ -36,6 +37,12 @@ def validate(config: dict[str, Any], schema_file: Path) -> dict[str, Any]:
             for key, valid in choices.items()
             for name in config[key]
             if name not in valid
+        ]
+        problems += [
+            f"dataset_settings.{name}.data: '{key}' applies only to the source {source}"
+            for name, entry in config["dataset_settings"].items()
+            for key, source in SOURCE_KEYS.items()
+            if key in entry["data"] and entry["data"]["source"] != source
         ]
     if problems:
         raise TafaError("\n  ".join(["the config is not valid:", *dict.fromkeys(problems)]))
@@ -64,6 +71,8 @@ def _methods_schema(config: dict[str, Any], study_keys: Schema) -> Schema:
     }
     for schema in schemas.values():
         schema["properties"] |= study_keys
+        if "max_leaves" not in schema["properties"]:
+            del schema["properties"]["leaf_sweep"]
     return {
         "type": "object",
         "properties": schemas,
@@ -117,13 +126,19 @@ def _cast(value: Any, schema: Any) -> Any:
     return text if types == "string" and isinstance(value, int) else value
 
 
-def _describe(error: Any) -> list[str]:
+def _describe(error: Any, config: dict[str, Any]) -> list[str]:
     place = ".".join(map(str, error.absolute_path)) or "top level"
     if error.validator == "additionalProperties":
         valid, what = error.schema["properties"], error.schema.get("title", "key")
         return [
             f"{place}: {unknown(what, key, valid)}" for key in error.instance if key not in valid
         ]
+    if error.validator == "required" and len(error.path) == 2 and "data" not in error.instance:
+        name, entries = error.path[1], config["dataset_settings"]
+        defined = [
+            key for key in entries if isinstance(entries[key], dict) and "data" in entries[key]
+        ]
+        return [f"dataset_settings: {unknown('dataset', name, defined)} A new one needs `data`."]
     if error.validator == "enum":
         return [f"{place}: {unknown('value', error.instance, error.validator_value)}"]
     return [f"{place}: {error.message}"]

@@ -1,5 +1,6 @@
 """What the study ends with: the summary, and the figures that its cells can fill."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -31,6 +32,10 @@ class Outputs:
     def summary(self, wildcards: Any) -> Job:
         return Job("summary", {}, self._results(self.plan.cells))
 
+    def differences(self, wildcards: Any) -> Job:
+        cells = [cell for cell in self.plan.cells if cell.variant == "main" and float(cell.lam) > 0]
+        return Job("differences", {}, [self.layout.policy(cell) / "rollout.json" for cell in cells])
+
     def figure(self, wildcards: Any) -> Job:
         return self.figures[wildcards.figure]
 
@@ -58,6 +63,9 @@ class Outputs:
         places = [f"Summary: {root / 'summary.parquet'}", f"Figures: {root / 'figures'}"]
         return "\n".join([*self.plan.notices, *places])
 
+    def drop_partial(self) -> None:
+        shutil.rmtree(self.layout.root / "partial", ignore_errors=True)
+
     def salvage(self) -> str:
         """After a failure, summarise what did finish, in a folder that says it is partial."""
         from tafa.study.steps import figure, summary
@@ -67,7 +75,8 @@ class Outputs:
         if len(cells) in (0, len(self.plan.cells)):
             return advice
         partial = Layout(self.layout.root / "partial")
-        summary.run(Context(partial, Cell(), "", self._results(cells)))
+        finished = [path for path in self._results(cells) if path.exists()]
+        summary.run(Context(partial, Cell(), "", finished))
         for job in _summary_figures(cells, partial).values():
             figure.run(Context(partial, Cell(), "", job.files), **job.arguments)
         done = f"{len(cells)} of {len(self.plan.cells)} policies finished"
@@ -85,10 +94,10 @@ class Outputs:
         if teacher := self.plan.teacher(cell):
             steps.append(self.layout.policy(teacher) / "fit.json")
         steps.append(self.layout.policy(cell) / "fit.json")
-        results = self._results([cell])
-        if not all(path.exists() for path in steps + results):
-            return False
-        return max(p.stat().st_mtime for p in steps) <= min(p.stat().st_mtime for p in results)
+        result = self.layout.policy(cell) / "rollout.json"
+        return result.exists() and all(
+            step.exists() and step.stat().st_mtime <= result.stat().st_mtime for step in steps
+        )
 
     def _cube_trees(self) -> list[Cell]:
         if "cube" not in self.plan.datasets or "tafa-interp" not in self.plan.methods:

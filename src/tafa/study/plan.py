@@ -36,6 +36,8 @@ class Plan:
             raise TafaError("the config selects no policy: every list of λ that applies is empty")
         for cell in self.cells:
             self.shared_by(cell)  # builds the method, which refuses settings that conflict
+            if teacher := self.teacher(cell):
+                self.variant(teacher)
 
     def runs_as(self, dataset: str) -> str:
         """The extract stands in, under its own name, where the mirror has it and no full file."""
@@ -68,6 +70,8 @@ class Plan:
 
     def cells_of(self, dataset: str, methods: list[str] | None = None) -> list[Cell]:
         selected = {"main", *self.config["sweeps"]}
+        if "ablation" in selected:
+            selected.add("leaves")  # what the ablations are compared with
         return [
             Cell(dataset, seed, method, variant.folder, lam)
             for seed in self.seeds

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tafa.core import TafaError
+
 # Figs. 3b and 4 compare the searches alone: per λ, against the frozen common predictor.
 BARE_SEARCH = {"pooled_lams": [], "tuning_steps": 0, "tune_every_round": False}
 BUDGET_ROUNDS = 3
@@ -56,6 +58,8 @@ def variants(
 
 
 def _equal_budgets(budget: int, rounds: int, **settings: Any) -> dict[str, dict[str, Any]]:
+    if budget < rounds:
+        raise TafaError(f"search_sweep: a budget of {budget} cannot fill {rounds} rounds")
     return {
         "plain": {**BARE_SEARCH, **settings, "candidates": budget, "rounds": 1},
         "mutation": {**BARE_SEARCH, **settings, "candidates": budget // rounds, "rounds": rounds},

@@ -78,7 +78,7 @@ class Wiring:
             "test_rows": self.plan.entry(cell.dataset, cell.method).get("test_rows"),
         }
         files = [self.layout.data(cell) / "test.npz", self.layout.policy(cell) / "agent.npz"]
-        return Job("rollout", arguments, [*self._given(cell), *files])
+        return Job("rollout", arguments, [*self._given(cell), *files], (self.plan.module(cell),))
 
     def timing(self, wildcards: Any) -> Job:
         group = Cell.of(wildcards)
@@ -95,7 +95,7 @@ class Wiring:
             self.layout.data(group) / "test.npz",
             *(folder / "agent.npz" for folder in folders),
         ]
-        return Job("timing", arguments, files)
+        return Job("timing", arguments, files, (self.plan.module(group),))
 
     def shared_file(self, owner: Cell) -> Path:
         return self.layout.variant(owner) / self.plan.method(owner).shared_file

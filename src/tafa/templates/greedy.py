@@ -41,7 +41,7 @@ def _gain(best: Array, losses: Array, charge: np.float32) -> float:
         part = np.float32(0)
         for row in range(len(old)):
             part += old[row] - min(old[row], new[row] + charge)
-        total += part
+        total += float(part)
     return total
 
 

@@ -18,8 +18,8 @@ def accuracy_and_time(path: Path) -> Figure:
     for rows, (top, bottom) in datasets:
         _lines(top, rows, "acquisitions", "accuracy")
         _lines(bottom, rows, "acquisitions", "seconds_per_instance")
-        bottom.set_yscale("log")
-        plain_log(bottom.yaxis)
+        if rows["seconds_per_instance"].notna().any():
+            bottom.set_yscale("log")
         _spread_small_counts(bottom, rows)
     return finish(figure, ACQUISITIONS, "test accuracy", "seconds per case")
 
@@ -35,9 +35,10 @@ def shared_accuracy(path: Path) -> Figure:
 def reward(path: Path) -> Figure:
     """The lower row shows each method against the best, since the curves lie close together."""
     summary = _on_the_grid(path)
-    summary["gap"] = summary["reward"] - summary.groupby(["dataset", "lam"])["reward"].transform(
-        "max"
-    )
+    # A score on a subset of the test rows is too noisy to set the mark for the others.
+    whole = summary["n_test"] == summary.groupby("dataset")["n_test"].transform("max")
+    best = summary["reward"].where(whole).groupby([summary["dataset"], summary["lam"]])
+    summary["gap"] = summary["reward"] - best.transform("max")
     figure, datasets = columns(summary, rows=2, sharex="col")
     for rows, (top, bottom) in datasets:
         _lines(top, rows, "lam", "reward")
@@ -60,15 +61,12 @@ def training_time(path: Path) -> Figure:
         axes.set(xscale="log", ylim=(len(methods) - 0.5, -0.5))
         axes.set_yticks(range(len(methods)), methods)
         plain_log(axes.xaxis)
-    figure.suptitle("Training time after the common predictor: one λ (hollow) and all λ (filled)")
+    figure.suptitle("Training time, with imports: one λ (hollow) and all λ (filled)")
     return finish(figure, "processor seconds", "")
 
 
 def _on_the_grid(path: Path) -> pd.DataFrame:
-    """The main lines. A method that has several sizes there belongs to Fig. 5 instead."""
-    main = read_summary(path).query("variant == 'main'")
-    sizes = main.groupby(["dataset", "method"])["max_leaves"].transform("nunique")
-    return (main[sizes <= 1] if (sizes <= 1).any() else main).copy()
+    return read_summary(path).query("variant == 'main' and not in_leaf_sweep").copy()
 
 
 def _lines(axes: Axes, rows: pd.DataFrame, x: str, y: str) -> None:

@@ -15,8 +15,7 @@ LEAVES = "leaves in all trees"
 
 def rivals(path: Path) -> Figure:
     summary = read_summary(path)
-    sizes = summary.groupby(["dataset", "method", "variant"])["max_leaves"].transform("nunique")
-    swept = (summary["variant"] == "leaves") | ((summary["variant"] == "main") & (sizes > 1))
+    swept = summary["in_leaf_sweep"] & summary["variant"].isin(["leaves", "main"])
     figure, datasets = columns(_by_lam(summary[swept | (summary["variant"] == "frozen")]))
     for rows, (axes,) in datasets:
         trees = rows[rows["variant"] != "frozen"]

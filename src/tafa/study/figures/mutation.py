@@ -41,7 +41,7 @@ def mutation_round(path: Path, title: str) -> Figure:
     before.set_ylim(len(children) - 0.4, -0.6)
     before.xaxis.set_major_locator(MaxNLocator(20, integer=True))
     figure.supxlabel(
-        "feature (■ held, × dropped, ☆ the first feature, which is never dropped)", size=10
+        "feature (■ held, × dropped, ☆ in every template, as the first feature is)", size=10
     )
     figure.suptitle(f"Mutation on {title}")
     return figure

@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from tafa.core.tables import read_table
 
 Z_95 = 1.96
-POLICY_KEYS = ["dataset", "method", "variant", "lam", "max_leaves"]
+POLICY_KEYS = ["dataset", "method", "variant", "lam", "max_leaves", "in_leaf_sweep"]
 
 
 def read_summary(path: Path) -> pd.DataFrame:
@@ -61,7 +61,7 @@ def plain_log(axis: Any, steps: tuple[float, ...] = (1,)) -> None:
 
 def finish(figure: Figure, x_label: str, *y_labels: str) -> Figure:
     """Label the outer axes, and put one legend above all panels."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
@@ -72,7 +72,5 @@ def finish(figure: Figure, x_label: str, *y_labels: str) -> Figure:
             axes.set_ylabel(y_labels[place.rowspan.start])
     if entries:
         per_row = int(figure.get_figwidth() / 1.4)
-        figure.legend(
-            list(entries.values()), list(entries), loc="outside upper center", ncols=per_row
-        )
+        figure.legend(entries.values(), entries, loc="outside upper center", ncols=per_row)
     return figure

@@ -12,25 +12,15 @@ from tafa.study.receipts import read_receipt
 
 KEYS = {"dataset": pa.string(), "method": pa.string(), "seed": pa.int64(), "lam": pa.float64()}
 MEASURES = [
-    "accuracy",
-    "loss",
-    "acquisitions",
-    "cost",
-    "reward",
-    "shared_accuracy",
-    "shared_loss",
-    "fit_seconds",
-    "seconds_per_instance",
-    "batch_seconds_per_instance",
-    "prepare_seconds",
-    "reward_se",
-    "objective",
-    "soft_reward",
+    *("accuracy", "loss", "acquisitions", "cost", "reward", "shared_accuracy", "shared_loss"),
+    *("fit_seconds", "seconds_per_instance", "batch_seconds_per_instance", "prepare_seconds"),
+    *("reward_se", "objective", "soft_reward"),
 ]
 SUMMARY = (
     KEYS
     | {"max_leaves": pa.int64(), "leaves": pa.int64(), "variant": pa.string(), "n_test": pa.int64()}
     | dict.fromkeys(MEASURES, pa.float64())
+    | {"in_leaf_sweep": pa.bool_()}
 )
 JOBS = {"step": pa.string(), **KEYS, "variant": pa.string()} | dict.fromkeys(
     ["wall_seconds", "cpu_seconds", "peak_mb"], pa.float64()
@@ -40,7 +30,8 @@ JOBS = {"step": pa.string(), **KEYS, "variant": pa.string()} | dict.fromkeys(
 def run(job: Context) -> None:
     @cache
     def timings(folder: Path) -> dict[tuple[str, float], float]:
-        rows = read_table(folder / "timings.parquet").to_pylist()
+        path = folder / "timings.parquet"  # a partial summary goes without
+        rows = read_table(path).to_pylist() if path in job.inputs else []
         return {(row["variant"], row["lam"]): row["seconds_per_instance"] for row in rows}
 
     policies, receipts = [], dict[Path, None]()
@@ -50,6 +41,7 @@ def run(job: Context) -> None:
         row = _typed(rollout["job"]) | fit["facts"] | rollout["facts"]
         row["seconds_per_instance"] = timings(method).get((variant.name, row["lam"]))
         row["variant"] = variant.name.removesuffix(f"-{row['max_leaves']}")
+        row["in_leaf_sweep"] = row["variant"] != variant.name
         policies.append(row)
         steps = [data / "prepare.json", data / "predictor.json", variant / "share.json"]
         receipts |= dict.fromkeys([*steps, policy / "fit.json", path, method / "timing.json"])
