@@ -55,7 +55,12 @@ dataset_settings:
     methods:
       tafa: {rounds: 5, search_rows: 6000, pooled_lams: [0.01, 0.04, 0.12]}
       tafa-interp: {max_leaves: 4}
-      aaco: {k: 10, subsets: 1000}
+      aaco:
+        # Below 0.01 it tries nearly every subset at 20 to 45 steps a case: half a core-hour more.
+        lams: [0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.22, 0.24, 0.26,
+               0.28, 0.3]
+        k: 10
+        subsets: 1000
       dime: {width: 96, horizon: 16, steps: 10000}
       jafa:
         lams: &every_other [0.005, 0.02, 0.06, 0.1, 0.14, 0.18, 0.22, 0.26, 0.3]

@@ -14,7 +14,8 @@ dataset_settings:
       tafa: &tafa {pooled_lams: [], tune_every_round: true}
       tafa-interp: {rows: 10000}
       tafa-student: {rows: 10000, steps: 2000, temperature: 0}
-      aaco: &aaco {k: 20, subsets: 1000, max_size: null, neighbour_rows: null, test_rows: null}
+      aaco: &aaco
+        {lams: *wide, k: 20, subsets: 1000, max_size: null, neighbour_rows: null, test_rows: null}
       dime: &dime
         {width: 512, dropout: 0.3, horizon: 50, batch: 128, pretrain_steps: 20000, steps: 80000,
          rate: 0.001, weight_decay: 0, value_weight: 1, epsilon: 0.05, final_epsilon: 0.0001,
@@ -55,7 +56,7 @@ dataset_settings:
        0.92, 0.94, 0.96, 0.98, 1, 1.02, 1.04, 1.06, 1.08, 1.1, 1.12, 1.14, 1.16]
     methods:
       <<: *methods
-      aaco: {<<: *aaco, k: 10}
+      aaco: {<<: *aaco, lams: *grid, k: 10}
       jafa: {<<: *jafa, lams: *grid}
 
   mnist:
@@ -71,6 +72,7 @@ dataset_settings:
       tafa:
         {<<: *tafa, templates: 1024, candidates: 20000, rounds: 10, max_size: null,
          search_rows: 6000}
+      aaco: {<<: *aaco, lams: *mnist}
       jafa: {<<: *jafa, lams: *mnist}
       static-anova: {train_rows: null, iterations: 200}
       ddt: {<<: *ddt, rate: 0.00001}

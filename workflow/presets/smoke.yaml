@@ -17,7 +17,7 @@ dataset_settings:
          neighbour_rows: 1000, tuning_steps: 20}
       tafa-interp: {iterations: 2, rows: 200, leaf_sweep: [2]}
       tafa-student: {iterations: 2, rows: 200, steps: 50}
-      aaco: {k: 5, subsets: 20, neighbour_rows: 500}
+      aaco: {lams: [0.06], k: 5, subsets: 20, neighbour_rows: 500}
       dime:
         {width: 16, horizon: 6, batch: 32, pretrain_steps: 10, steps: 40, rounds: 2,
          check_rows: 100}

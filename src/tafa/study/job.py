@@ -5,9 +5,11 @@
 `snakemake -np` prints each job's command, which can then be run or debugged alone.
 """
 
+import gc
 import importlib
 import json
 import logging
+import os
 import resource
 import sys
 import time
@@ -69,4 +71,8 @@ def _keep_pandas_unloaded() -> None:
 
 
 if __name__ == "__main__":
+    # Collecting garbage during imports, and unloading them at the end, is a third of a short job.
+    gc.set_threshold(500_000)
     main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(0)
