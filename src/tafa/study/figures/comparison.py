@@ -10,7 +10,7 @@ from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
 from tafa.study.figures.panels import columns, finish, line, plain_log, read_summary
 from tafa.study.figures.style import in_order, look
 
-ACQUISITIONS = "acquisitions per case"
+ACQUISITIONS = "acquisitions (log scale past 10)"
 
 
 def accuracy_and_time(path: Path) -> Figure:
@@ -20,6 +20,7 @@ def accuracy_and_time(path: Path) -> Figure:
         _lines(bottom, rows, "acquisitions", "seconds_per_instance")
         if rows["seconds_per_instance"].notna().any():
             bottom.set_yscale("log")
+            plain_log(bottom.yaxis)
         _spread_small_counts(bottom, rows)
     return finish(figure, ACQUISITIONS, "test accuracy", "seconds per case")
 
@@ -76,8 +77,8 @@ def _lines(axes: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
 
 def _spread_small_counts(axes: Axes, rows: pd.DataFrame) -> None:
     """At λ = 0 some methods buy everything, which would squeeze the rest into a corner."""
-    if rows["acquisitions"].max() > 25:
-        axes.set_xscale("symlog", linthresh=10, linscale=1.2)
+    if rows["acquisitions"].max() > 12:
+        axes.set_xscale("symlog", linthresh=10, linscale=1.4)
         axes.xaxis.set_major_locator(FixedLocator([0, 2, 4, 6, 8, 10, 20, 50, 100, 250]))
         axes.xaxis.set_major_formatter(ScalarFormatter())
         axes.xaxis.set_minor_locator(NullLocator())

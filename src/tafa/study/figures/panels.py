@@ -13,6 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from tafa.core.tables import read_table
 
 Z_95 = 1.96
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 POLICY_KEYS = ["dataset", "method", "variant", "lam", "max_leaves", "in_leaf_sweep"]
 
 
@@ -53,10 +54,16 @@ def line(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **look: Any
 
 
 def plain_log(axis: Any, steps: tuple[float, ...] = (1,)) -> None:
-    """Label a log axis with plain numbers."""
+    """Label a log axis without mathtext, which the style turns off."""
     axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_major_formatter(FuncFormatter(_tick_label))
     axis.set_minor_formatter(NullFormatter())
+
+
+def _tick_label(value: float, _: object) -> str:
+    if value >= 0.1:
+        return f"{value:g}"
+    return "10" + str(round(np.log10(value))).translate(SUPERSCRIPTS)
 
 
 def finish(figure: Figure, x_label: str, *y_labels: str) -> Figure:

@@ -26,7 +26,7 @@ def budget(path: Path) -> Figure:
         axes.set(xlabel="distinct candidates scored", ylabel=f"test {measure}")
         axes.set_xticks(sorted(set(rows["budget"])))
     panels[0].set_title(f"(b) {first['dataset']}, λ = {first['lam']:g}", loc="left")
-    panels[1].legend(loc="lower right")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 
 
