@@ -17,7 +17,7 @@ $(INSTALLED): pyproject.toml
 		torch="$(BIN)/pip install --no-deps torch==$(TORCH_VERSION)+cpu"; \
 		$$torch 2>/dev/null || $$torch --index-url "$(TORCH_CPU_INDEX)"; \
 	fi
-	$(BIN)/pip install --no-compile -e ".[test]"
+	$(BIN)/pip install -e ".[test]"
 	touch $@
 
 demo: $(INSTALLED)

@@ -23,7 +23,7 @@ def rivals(path: Path) -> Figure:
             own = trees[trees["method"] == method]
             line(axes, own, "leaves", "reward", method, **look(method))
             if own["soft_reward"].notna().any():
-                label = f"{method}, before it is made crisp"
+                label = f"{method}, still soft"
                 line(axes, own, "leaves", "soft_reward", label, **variant_look(method, ":"))
         _teacher_and_scale(axes, rows)
     return finish(figure, LEAVES, "test reward")
@@ -35,7 +35,8 @@ def ablations(path: Path) -> Figure:
         "global": ("global", variant_look("tafa-interp", "--") | {"marker": "s"}),
         "feature-act": ("feature-act", variant_look("tafa-interp", ":") | {"marker": "o"}),
     }
-    summary = read_summary(path)
+    # Three bands of one colour would hide the lines.
+    summary = read_summary(path).drop(columns="reward_se")
     students = (summary["method"] == "tafa-interp") & summary["variant"].isin(looks)
     figure, datasets = columns(_by_lam(summary[students | (summary["variant"] == "frozen")]))
     for rows, (axes,) in datasets:

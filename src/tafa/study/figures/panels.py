@@ -78,6 +78,6 @@ def finish(figure: Figure, x_label: str, *y_labels: str) -> Figure:
         if place.is_first_col():
             axes.set_ylabel(y_labels[place.rowspan.start])
     if entries:
-        per_row = int(figure.get_figwidth() / 1.4)
+        per_row = max(1, int(figure.get_figwidth() / (0.6 + 0.07 * max(map(len, entries)))))
         figure.legend(entries.values(), entries, loc="outside upper center", ncols=per_row)
     return figure
