@@ -8,10 +8,10 @@ from tafa.templates.neighbours import EMPTY_PENALTY
 def greedy(losses, charges, size):
     """Algorithm 1, trying every candidate at every step."""
     costs = losses + charges.astype(np.float32)[:, None]
-    picks = [int(costs.mean(axis=1, dtype=float).argmin())]
+    picks = [int(costs.sum(axis=1, dtype=float).argmin())]
     best = costs[picks[0]]
     while len(picks) < size:
-        gains = np.array([(best - np.minimum(best, cost)).sum() for cost in costs])
+        gains = np.array([(best - np.minimum(best, cost)).sum(dtype=float) for cost in costs])
         if gains.max() <= 0:
             break
         picks.append(int(gains.argmax()))

@@ -51,3 +51,11 @@ def test_greedy_stops_when_no_gain_is_left():
     losses = np.array([[0, 1], [1, 0], [1, 1], [0, 1]], np.float32)
     assert greedy(losses, np.zeros(4), 4).tolist() == [0, 1]
     assert greedy(losses, np.zeros(4), 4, among=np.array([3, 2])).tolist() == [3]
+
+
+def test_near_ties_fall_as_in_the_plain_loop():
+    rng = np.random.default_rng(0)
+    losses = rng.exponential(size=(10, 4000)).astype(np.float32).repeat(8, axis=0)
+    losses += rng.normal(0, 1e-7, losses.shape).astype(np.float32)
+    charges = np.full(80, 0.3)
+    assert greedy(losses, charges, 10).tolist() == reference.greedy(losses, charges, 10)

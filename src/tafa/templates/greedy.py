@@ -7,8 +7,7 @@ from numba import njit
 
 from tafa.core import Array
 
-# Rows summed in float32 before the sum joins a float64 total.
-CHUNK = 1024
+VECTORISED = {"reassoc", "nnan", "nsz"}
 
 
 def greedy(losses: Array, charges: Array, size: int, among: Array | None = None) -> Array:
@@ -25,31 +24,30 @@ def objective(losses: Array, charges: Array, picks: Array) -> float:
     return float((losses[picks] + charges[picks, None]).min(axis=0).mean())
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
-def _total(losses: Array) -> float:
+# Both sums are in float64. Candidates that differ in a useless feature all but tie, and float32
+# would let the order of summation pick among them.
+
+
+@njit(cache=True, nogil=True, fastmath=VECTORISED)
+def _total(losses: Array, charge: np.float32) -> float:
     total = 0.0
     for row in range(len(losses)):
-        total += losses[row]
+        total += losses[row] + charge
     return total
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
+@njit(cache=True, nogil=True, fastmath=VECTORISED)
 def _gain(best: Array, losses: Array, charge: np.float32) -> float:
     total = 0.0
-    for start in range(0, len(best), CHUNK):
-        old, new = best[start : start + CHUNK], losses[start : start + CHUNK]
-        part = np.float32(0)
-        for row in range(len(old)):
-            part += old[row] - min(old[row], new[row] + charge)
-        total += float(part)
+    for row in range(len(best)):
+        total += best[row] - min(best[row], losses[row] + charge)
     return total
 
 
 @njit(cache=True, nogil=True)
 def _lazy_greedy(losses: Array, charges: Array, size: int, among: Array) -> Array:
     """Gains only shrink, so an old gain is a bound and most are never computed again."""
-    means = np.array([_total(losses[c]) / losses.shape[1] + charges[c] for c in among])
-    picks = [among[np.argmin(means)]]
+    picks = [among[np.argmin(np.array([_total(losses[c], charges[c]) for c in among]))]]
     best = losses[picks[0]] + charges[picks[0]]
     # Entries are (-gain, candidate, the number of picks when that gain was computed).
     heap = [(-_gain(best, losses[c], charges[c]), c, 1) for c in among]
