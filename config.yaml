@@ -36,12 +36,12 @@ method_settings:
   ddt: &ppo
     lams: []
     leaf_sweep: [8, 16, 32, 64]
-    steps: 1000000
-    rounds: 48
+    steps: 660000
+    rounds: 32
     rate: 0.05
     entropy: 0.03
     warm_up: 0.3
-  sympol: {<<: *ppo, rounds: 32}
+  sympol: *ppo
 
 dataset_settings:
   big5:
@@ -68,7 +68,7 @@ dataset_settings:
         pretrain_steps: 5000
         anchor_steps: 20000
         anchor_lam: 0.005
-        steps: 2000
+        steps: 1500
 
   cube:
     data: {source: cube, rows: 20000, split: [0.5, 0.25, 0.25], first_feature: 6}
@@ -90,7 +90,7 @@ dataset_settings:
         pretrain_size: 12
         anchor_steps: 8000
         anchor_lam: 0.03
-        steps: 2000
+        steps: 1200
       ddt: {rate: 0.02, leaf_rate_factor: 3, entropy: 0, warm_up: 0}
       sympol: {rate: 0.02, leaf_rate_factor: 3, entropy: 0.01, warm_up: 0}
 
@@ -110,7 +110,7 @@ dataset_settings:
         pretrain_steps: 5000
         anchor_steps: 8000
         anchor_lam: 0.02
-        steps: 1500
+        steps: 1000
       static-anova: {train_rows: 50000}
       sympol: {rate: 0.003, leaf_rate_factor: 30, entropy: 0.05, warm_up: 0}
 
@@ -136,7 +136,7 @@ dataset_settings:
         pretrain_steps: 12000
         anchor_steps: 15000
         anchor_lam: 0.01
-        steps: 2500
+        steps: 2000
 
   mnist:
     # The official test set is the test set, so only the first two shares count.
@@ -157,7 +157,7 @@ dataset_settings:
         tuning_steps: 1000
       tafa-interp: {max_leaves: 8, rows: 800}
       tafa-student: {rows: 800}
-      aaco: {k: 20, subsets: 200, max_size: 20, test_rows: 300}
+      aaco: {k: 20, subsets: 200, max_size: 20, test_rows: 200}
       dime:
         {width: 192, horizon: 22, batch: 128, steps: 12000, rate: 0.01, value_weight: 5,
          check_rows: 3000}
@@ -167,13 +167,13 @@ dataset_settings:
         pretrain_steps: 8000
         anchor_steps: 30000
         anchor_lam: 0.005
-        steps: 3000
+        steps: 2000
       static: {max_size: 40, search_rows: 3000}
       static-anova:
         {sizes: [4, 6, 8, 10, 12, 14, 17, 20, 25, 32, 40, 50], train_rows: 20000, iterations: 100}
       ddt:
-        {steps: 500000, rounds: 40, rate: 0.02, entropy: 0.01, trace_decay: 0.95, warm_up: 0,
+        {steps: 400000, rounds: 32, rate: 0.02, entropy: 0.01, trace_decay: 0.95, warm_up: 0,
          stop_bias: 3.5}
       sympol:
-        {steps: 800000, rounds: 32, rate: 0.003, leaf_rate_factor: 50, entropy: 0.01,
+        {steps: 600000, rounds: 24, rate: 0.003, leaf_rate_factor: 50, entropy: 0.01,
          trace_decay: 0.9, warm_up: 0, stop_bias: 2.5}

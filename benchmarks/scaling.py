@@ -40,6 +40,7 @@ def decision():
     # A policy stops only on a complete template, so these make it buy at least four features.
     large = fitted.templates.sum(axis=1) >= 4
     rows, times, memory = list(problem.valid.x), {}, {}
+    fitted.decide(rows[0])  # compiling takes memory too
     for name, size in SIZES.items():
         table = {
             "rows": fitted.rows[:size],

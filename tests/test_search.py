@@ -45,7 +45,8 @@ def test_mutation_drops_features_but_never_the_first(rule, dropped):
 
 
 @pytest.mark.parametrize("rule", ["half", "one"])
-def test_each_round_scores_its_budget_of_distinct_candidates(rule):
+def test_each_round_scores_its_budget_of_distinct_candidates(rule, monkeypatch):
+    monkeypatch.setattr("tafa.templates.search.TILE_ROWS", 100)
     cache, _ = searched(3, lams=(0.02, 0.2), rule=rule)
     assert np.bincount(cache.rounds).tolist() == [300] * 3
     assert len(np.unique(cache.subsets, axis=0)) == 900

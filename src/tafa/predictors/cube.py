@@ -44,7 +44,7 @@ class CubeBayes(Predictor):
         return losses
 
 
-@njit(cache=True, nogil=True)
+@njit(inline="always")
 def _log_density(value: float, feature: int, label: int) -> float:
     mean = MEANS[label, feature]
     if np.isnan(mean):
@@ -55,8 +55,10 @@ def _log_density(value: float, feature: int, label: int) -> float:
 @njit(cache=True, nogil=True)
 def _log_densities(x: Array) -> Array:
     out = np.empty((len(MEANS), *x.shape), np.float32)
-    for label, row, feature in np.ndindex(out.shape):
-        out[label, row, feature] = _log_density(x[row, feature], feature, label)
+    for row in range(len(x)):
+        for feature in range(x.shape[1]):
+            for label in range(len(MEANS)):
+                out[label, row, feature] = _log_density(x[row, feature], feature, label)
     return out
 
 

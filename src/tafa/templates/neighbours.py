@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
+from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
@@ -18,6 +19,8 @@ from tafa.core import Array, Features
 BLOCK = 64
 # The squared distance between an empty value and a number: that of two standardised draws.
 EMPTY_PENALTY = 2.0
+# Past this many rows a table is read from main memory, and is fetched some blocks in advance.
+CACHED_ROWS, LOOK_AHEAD = 30_000, 4 * BLOCK
 ROW_BITS = 32
 ROW_MASK = 2**ROW_BITS - 1
 FARTHEST = int(np.float32(np.inf).view(np.int32)) << ROW_BITS | ROW_MASK
@@ -74,7 +77,7 @@ def nearest(
         if feature == anchor:
             key = row[starts[anchor]]
     right = 0 if np.isnan(key) else np.searchsorted(high, key)
-    left = right - 1
+    left, is_large = right - 1, len(rows) > CACHED_ROWS
     while left >= 0 or right < len(low):
         left_gap = key - high[left] if left >= 0 else np.float32(np.inf)
         if right == len(low):
@@ -82,9 +85,9 @@ def nearest(
         else:
             right_gap = low[right] - key if low[right] > key else np.float32(0)
         if right < len(low) and right_gap <= left_gap:
-            block, gap, right = right, right_gap, right + 1
+            block, gap, right, ahead = right, right_gap, right + 1, LOOK_AHEAD
         else:
-            block, gap, left = left, left_gap, left - 1
+            block, gap, left, ahead = left, left_gap, left - 1, -LOOK_AHEAD
         limit, bound = found[0] >> ROW_BITS, _bits(gap * gap)
         if bound > limit:
             break
@@ -101,6 +104,8 @@ def nearest(
             for column in range(first, last):
                 penalty = np.float32(EMPTY_PENALTY if column == first else 0)
                 _add_squares(distances, start, columns, column * len(rows), row[column], penalty)
+                if is_large:
+                    _prefetch(columns, column * len(rows) + start + ahead)
         depth[block] = len(bought)
 
         hits = _at_most(distances, start, np.int32(limit))
@@ -131,7 +136,7 @@ def _replace_top(heap: Array, entry: int) -> None:
     heap[parent] = entry
 
 
-# Three operations on a whole block. They are written as LLVM vectors, which compile to any
+# Operations on a whole block. They are written as LLVM vectors, which compile to any
 # processor's SIMD, because the loop vectoriser cannot turn comparisons into a bit mask.
 
 _FLOATS = ir.VectorType(ir.FloatType(), BLOCK)
@@ -156,6 +161,21 @@ def _clear(typing: Any, distances: Any, start: Any) -> Any:
         builder.store(_FLOATS(None), _block(context, builder, distances, *args), align=4)
 
     return types.void(distances, types.int64), generate
+
+
+@intrinsic
+def _prefetch(typing: Any, columns: Any, start: Any) -> Any:
+    """Ask for a block's cache lines. It is only a hint, so an address out of range is harmless."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        bytes_, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [bytes_, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        block = builder.bitcast(_block(context, builder, columns, *args), bytes_)
+        for offset in range(0, 4 * BLOCK, 64):
+            builder.call(hint, [builder.gep(block, [word(offset)]), word(0), word(3), word(1)])
+
+    return types.void(columns, types.int64), generate
 
 
 @intrinsic

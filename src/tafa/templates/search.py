@@ -14,7 +14,8 @@ log = logging.getLogger(__name__)
 
 # Batches of draws, after which a source of candidates counts as used up.
 ATTEMPTS = 6
-SCORING_BATCH = 1000
+# Losses are computed in tiles that stay in cache, so that the rate holds for any number of rows.
+TILE_CANDIDATES, TILE_ROWS = 256, 2048
 
 
 class Search:
@@ -107,9 +108,12 @@ class Search:
 
     def _score(self, among: Array) -> None:
         due = among[~self._scored[among]]
-        for start in range(0, len(due), SCORING_BATCH):
-            batch = due[start : start + SCORING_BATCH]
-            self._losses[batch] = self.predictor.subset_losses(self._sample, self._subsets[batch])
+        for start in range(0, len(due), TILE_CANDIDATES):
+            batch = due[start : start + TILE_CANDIDATES]
+            for first in range(0, len(self.rows), TILE_ROWS):
+                rows = slice(first, first + TILE_ROWS)
+                tile = self.predictor.subset_losses(self._sample[rows], self._subsets[batch])
+                self._losses[batch, rows] = tile
         self._scored[due] = True
 
     def _select(self, lam: float, templates: int, among: Array, parents: Array) -> Array:
