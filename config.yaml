@@ -157,7 +157,7 @@ dataset_settings:
         tuning_steps: 1000
       tafa-interp: {max_leaves: 8, rows: 800}
       tafa-student: {rows: 800}
-      aaco: {k: 20, subsets: 200, max_size: 20, test_rows: 200}
+      aaco: {k: 20, subsets: 200, max_size: 20, test_rows: 300}
       dime:
         {width: 192, horizon: 22, batch: 128, steps: 12000, rate: 0.01, value_weight: 5,
          check_rows: 3000}
@@ -167,7 +167,7 @@ dataset_settings:
         pretrain_steps: 8000
         anchor_steps: 30000
         anchor_lam: 0.005
-        steps: 2000
+        steps: 3000
       static: {max_size: 40, search_rows: 3000}
       static-anova:
         {sizes: [4, 6, 8, 10, 12, 14, 17, 20, 25, 32, 40, 50], train_rows: 20000, iterations: 100}
