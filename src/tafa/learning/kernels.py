@@ -7,6 +7,26 @@ from tafa.core import Array
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
+def add_product(out: Array, x: Array, weight: Array, active: Array, count: int) -> None:
+    """Add `x @ weight` to `out`, for the first `count` inputs that `active` lists.
+
+    Four at a time, since loading and storing `out` costs more than the arithmetic.
+    """
+    whole = count - count % 4
+    for n in range(0, whole, 4):
+        a, b, c, d = active[n], active[n + 1], active[n + 2], active[n + 3]
+        xa, xb, xc, xd = x[a], x[b], x[c], x[d]
+        for j in range(len(out)):
+            two = out[j] + xa * weight[a, j] + xb * weight[b, j]
+            out[j] = two + xc * weight[c, j] + xd * weight[d, j]
+    for n in range(whole, count):
+        a = active[n]
+        xa = x[a]
+        for j in range(len(out)):
+            out[j] += xa * weight[a, j]
+
+
+@njit(cache=True, nogil=True)
 def dense(x: Array, weight: Array, bias: Array, relu: bool) -> Array:
     """One layer. It skips zero inputs, which masks and ReLUs make the majority."""
     active = np.empty(len(x), np.uint32)
@@ -15,10 +35,7 @@ def dense(x: Array, weight: Array, bias: Array, relu: bool) -> Array:
         active[count] = i
         count += x[i] != 0
     out = bias.copy()
-    for i in active[:count]:
-        value = x[i]
-        for j in range(len(out)):
-            out[j] += value * weight[i, j]
+    add_product(out, x, weight, active, count)
     if relu:
         for j in range(len(out)):
             out[j] = max(out[j], np.float32(0))
