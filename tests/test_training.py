@@ -26,12 +26,12 @@ def train(setup, rewards, patience=None):
     """Noisy descent that reports the given rewards. Gives the final weights, and each round's."""
     torch.manual_seed(0)
     network = torch.nn.Linear(3, 1)
-    optimiser = torch_tools.adam(network.parameters(), 0.1)
+    optimiser = torch_tools.AdamW(network.parameters())
     training = Training(setup, "phase", network, [optimiser], len(rewards), patience)
     seen = []
     for index, rng in training:
         shift = training.memory["shift"] = training.memory.get("shift", 0) + rng.normal()
-        torch_tools.descend(optimiser, (network(torch.randn(8, 3)) - shift).square().mean())
+        optimiser.descend((network(torch.randn(8, 3)) - shift).square().mean(), 0.1)
         seen.append(network.weight.tolist())
         training.report(reward=rewards[index], shift=shift)
     return network.weight.tolist(), seen
@@ -122,3 +122,17 @@ def test_a_rival_that_diverges_fails(method, pretrain_steps):
     with pytest.raises(TafaError, match="diverged"):
         method = replace(method, rate=1e20, pretrain_steps=pretrain_steps)
         registry.fit(method, problems.clinic(), 0.02)
+
+
+def test_our_adamw_takes_the_steps_of_torchs_own():
+    torch.manual_seed(0)
+    x, ours, theirs = torch.randn(8, 3), torch.nn.Linear(3, 2), torch.nn.Linear(3, 2)
+    theirs.load_state_dict(ours.state_dict())
+    optimiser = torch_tools.AdamW(ours.parameters(), weight_decay=0.1)
+    reference = torch.optim.AdamW(theirs.parameters(), lr=0.05, weight_decay=0.1)
+    for _ in range(5):
+        optimiser.descend(ours(x).square().mean(), 0.05)
+        reference.zero_grad()
+        theirs(x).square().mean().backward()
+        reference.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

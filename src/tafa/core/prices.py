@@ -56,6 +56,11 @@ class Prices:
         """The cap, with room for rounding."""
         return self.cap * (1 + CAP_TOLERANCE)
 
+    @property
+    def typical(self) -> float:
+        """The mean price, which gives λ its scale; 1 if everything is free."""
+        return float(self.cost(np.ones(len(self.price), bool)) / len(self.price) or 1)
+
     @cached_property
     def members(self) -> NDArray[Any]:
         """(features, panels) membership."""

@@ -79,6 +79,19 @@ class Task:
             return (predictions[:, 0] - y) ** 2
         return -np.log(np.maximum(predictions[np.arange(len(y)), y], MIN_PROBABILITY))
 
+    def uncertainty(self, predictions: Array) -> Array:
+        """The loss that each prediction expects of itself: its entropy, or its variance."""
+        if self.is_regression:
+            return predictions[:, 1]
+        return -(predictions * np.log(np.maximum(predictions, MIN_PROBABILITY))).sum(axis=1)
+
+    def divergence(self, after: Array, before: Array) -> Array:
+        """The loss that `after` expects to have saved over `before`."""
+        if self.is_regression:
+            return (after[:, 0] - before[:, 0]) ** 2
+        ratio = np.maximum(after, MIN_PROBABILITY) / np.maximum(before, MIN_PROBABILITY)
+        return (after * np.log(ratio)).sum(axis=1)
+
     def answer(self, predictions: Array) -> Array:
         return predictions[:, 0] if self.is_regression else predictions.argmax(axis=1)
 

@@ -83,21 +83,49 @@ def from_network(network: Network, dropout: float = 0) -> torch.nn.Sequential:
     return module
 
 
-def adam(parameters: Iterable[Any], rate: float, weight_decay: float = 0) -> torch.optim.Optimizer:
-    # Moments that decay into denormal numbers slow a CPU tenfold.
-    torch.set_flush_denormal(True)
-    return torch.optim.AdamW(parameters, lr=rate, weight_decay=weight_decay, fused=True)
+class AdamW:
+    """torch's fused step without its Optimizer class, whose imports cost every job two seconds."""
 
+    def __init__(self, parameters: Iterable[Any], weight_decay: float = 0) -> None:
+        # Moments that decay into denormal numbers slow a CPU tenfold.
+        torch.set_flush_denormal(True)
+        self.parameters, self.weight_decay = list(parameters), weight_decay
+        # For each parameter: the mean gradient, its mean square, and the steps taken.
+        self.moments = [
+            [torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(())] for p in self.parameters
+        ]
 
-def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
-    for group in optimiser.param_groups:
-        group["lr"] = rate
+    def descend(self, loss: torch.Tensor, rate: float) -> None:
+        loss.backward()
+        self.step(rate)
 
+    def step(self, rate: float) -> None:
+        """Apply the gradients, and clear them."""
+        from torch.optim.adamw import adamw
 
-def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
-    optimiser.zero_grad()
-    loss.backward()
-    optimiser.step()
+        parameters = [p for p in self.parameters if p.grad is not None]
+        pairs = zip(self.parameters, self.moments, strict=True)
+        moments = [moment for p, moment in pairs if p.grad is not None]
+        means, squares, steps = ([moment[i] for moment in moments] for i in range(3))
+        with torch.no_grad():
+            adamw(
+                parameters,
+                [p.grad for p in parameters],
+                means,
+                squares,
+                max_exp_avg_sqs=[],
+                state_steps=steps,
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.999,
+                lr=rate,
+                weight_decay=self.weight_decay,
+                eps=1e-8,
+                maximize=False,
+            )
+        for parameter in parameters:
+            parameter.grad = None
 
 
 def task_loss(task: Task, raw: torch.Tensor, y: torch.Tensor) -> torch.Tensor:

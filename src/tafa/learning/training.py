@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Array, Setup, TafaError, storage
-from tafa.learning.torch_tools import seed_torch, to_numpy, torch
+from tafa.learning.torch_tools import AdamW, seed_torch, to_numpy, torch
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Training:
         setup: Setup,
         phase: str,
         networks: torch.nn.Module,
-        optimisers: Sequence[torch.optim.Optimizer],
+        optimisers: Sequence[AdamW],
         rounds: int,
         patience: int | None = None,
     ) -> None:
@@ -94,23 +94,16 @@ class Training:
         return {name: to_numpy(value) for name, value in self.networks.state_dict().items()}
 
     def _load_weights(self, weights: dict[str, Array]) -> None:
-        self.networks.load_state_dict(_tensors(weights))
+        self.networks.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
+
+    def _moments(self) -> list[torch.Tensor]:
+        return [moment for each in self.optimisers for three in each.moments for moment in three]
 
     def _snapshot(self) -> dict[str, Any]:
-        optimisers = [
-            {
-                "groups": saved["param_groups"],
-                "moments": {
-                    str(index): {name: to_numpy(value) for name, value in moments.items()}
-                    for index, moments in saved["state"].items()
-                },
-            }
-            for saved in (optimiser.state_dict() for optimiser in self.optimisers)
-        ]
         return {
             "weights": self._weights(),
             "best_weights": self._best_weights,
-            "optimisers": optimisers,
+            "moments": [to_numpy(moment) for moment in self._moments()],
             "curve": self.curve,
             "memory": self.memory,
         }
@@ -119,11 +112,6 @@ class Training:
         self._load_weights(snapshot["weights"])
         self._best_weights = snapshot["best_weights"]
         self.curve, self.memory = snapshot["curve"], snapshot["memory"]
-        for optimiser, saved in zip(self.optimisers, snapshot["optimisers"], strict=True):
-            state = {int(index): _tensors(moments) for index, moments in saved["moments"].items()}
-            optimiser.load_state_dict({"state": state, "param_groups": saved["groups"]})
+        for moment, saved in zip(self._moments(), snapshot["moments"], strict=True):
+            moment.copy_(torch.tensor(saved))
         log.info("%s: resuming after round %d", self.phase, len(self.curve) - 1)
-
-
-def _tensors(arrays: dict[str, Array]) -> dict[str, torch.Tensor]:
-    return {name: torch.tensor(array) for name, array in arrays.items()}

@@ -11,7 +11,7 @@ import numpy as np
 
 from tafa.core import Agent, Array, Bill, Method, Policy, Problem, Setup, State, setting, storable
 from tafa.evaluation.first_feature import first_before, first_feature
-from tafa.learning.torch_tools import to_numpy, torch
+from tafa.learning.torch_tools import AdamW, to_numpy, torch
 from tafa.trainers import ppo
 from tafa.trees.differentiable import complete_size, leaf_weights
 from tafa.trees.policy import TreePolicy
@@ -87,11 +87,11 @@ class SoftActor(ppo.Actor):
         left = torch.sigmoid(w["steepness"] * (w["nodes"] @ inputs.T - w["biases"]))
         return leaf_weights(left).T @ w["leaves"]
 
-    def groups(self) -> list[dict[str, object]]:
-        return [
-            {"params": [self.weights[name] for name in ("nodes", "biases", "steepness")]},
-            {"params": [self.weights["leaves"]], "factor": self.settings.leaf_rate_factor},
-        ]
+    def optimisers(self) -> dict[AdamW, float]:
+        return {
+            AdamW(self.weights[name] for name in ("nodes", "biases", "steepness")): 1,
+            AdamW([self.weights["leaves"]]): self.settings.leaf_rate_factor,
+        }
 
     def soft(self) -> SoftTree:
         w = {name: to_numpy(value) for name, value in self.weights.items()}

@@ -85,15 +85,15 @@ class Dime(Method):
 
     def _pretrain(self, setup: Setup, learner: Learner) -> None:
         problem, networks = setup.problem, learner.networks
-        optimiser = torch_tools.adam(networks.parameters(), self.rate, self.weight_decay)
+        optimiser = torch_tools.AdamW(networks.parameters(), self.weight_decay)
         rounds = min(self.rounds, self.pretrain_steps, 5)
         training = Training(setup, "pretrain", networks, [optimiser], rounds, self.patience)
         for index, rng in training:
             networks.train()
             for progress in round_progress(index, rounds, self.pretrain_steps):
                 rows = problem.train[rng.integers(len(problem.train), size=self.batch)]
-                torch_tools.set_rate(optimiser, self.rate * torch_tools.one_cycle(progress))
-                torch_tools.descend(optimiser, learner.subset_loss(rows, rng))
+                rate = self.rate * torch_tools.one_cycle(progress)
+                optimiser.descend(learner.subset_loss(rows, rng), rate)
             networks.eval()
             with torch.no_grad():
                 loss = learner.subset_loss(problem.valid[: self.check_rows], setup.rng("subsets"))
@@ -101,7 +101,7 @@ class Dime(Method):
 
     def _train(self, setup: Setup, learner: Learner) -> None:
         problem, networks = setup.problem, learner.networks.train()
-        optimiser = torch_tools.adam(networks.parameters(), self.rate, self.weight_decay)
+        optimiser = torch_tools.AdamW(networks.parameters(), self.weight_decay)
         rounds = min(self.rounds, self.steps)
         training = Training(setup, "joint", networks, [optimiser], rounds, self.patience)
         for index, rng in training:
@@ -111,8 +111,8 @@ class Dime(Method):
                 epsilon = self.epsilon * (self.final_epsilon / self.epsilon) ** progress
                 draws = rng.random((self.batch, learner.horizon)) / epsilon
                 task_loss, value_loss = learner.losses(rows, learner.policy().walk(rows, draws))
-                torch_tools.set_rate(optimiser, self.rate * torch_tools.one_cycle(progress))
-                torch_tools.descend(optimiser, task_loss + self.value_weight * value_loss)
+                rate = self.rate * torch_tools.one_cycle(progress)
+                optimiser.descend(task_loss + self.value_weight * value_loss, rate)
                 losses.append([task_loss.item(), value_loss.item()])
             metrics = dict(zip(["loss", "value_loss"], np.mean(losses, axis=0), strict=True))
             training.check(**metrics)
@@ -187,9 +187,8 @@ class Walks(NamedTuple):
 def mean_reward(policy: DimePolicy, rows: Rows) -> float:
     """The reward averaged over CHECK_LAMS. Each λ stops somewhere along the same greedy walk."""
     walks = policy.walk(rows, np.ones((len(rows), policy.horizon)))
-    price, cases = policy.prices.price, np.arange(len(rows))
-    rewards = []
-    for lam in CHECK_LAMS / (policy.prices.cost(np.ones(len(price), bool)) / len(price) or 1):
+    cases, rewards = np.arange(len(rows)), []
+    for lam in CHECK_LAMS / policy.prices.typical:
         stop = np.cumprod(walks.worth > lam, axis=1).sum(axis=1)
         rewards.append(-(walks.loss[cases, stop] + lam * walks.cost[cases, stop]).mean())
     return float(np.mean(rewards))

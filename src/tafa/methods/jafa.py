@@ -98,21 +98,21 @@ class Jafa(Method):
 
     def _pretrain(self, setup: Setup, learner: Learner) -> None:
         problem, networks = setup.problem, learner.networks
-        optimiser = torch_tools.adam(networks.parameters(), self.rate, self.weight_decay)
+        optimiser = torch_tools.AdamW(networks.parameters(), self.weight_decay)
         rounds = min(self.rounds, self.pretrain_steps, 5)
         training = Training(setup, "pretrain", networks, [optimiser], rounds, self.patience)
         for index, rng in training:
             for progress in round_progress(index, rounds, self.pretrain_steps):
                 rows = problem.train[rng.integers(len(problem.train), size=self.batch)]
-                torch_tools.set_rate(optimiser, self.rate * torch_tools.one_cycle(progress))
-                torch_tools.descend(optimiser, learner.subset_loss(rows, rng))
+                rate = self.rate * torch_tools.one_cycle(progress)
+                optimiser.descend(learner.subset_loss(rows, rng), rate)
             with torch.no_grad():
                 loss = learner.subset_loss(problem.valid[: self.check_rows], setup.rng("subsets"))
             training.report(reward=-loss.item())
 
     def _train(self, setup: Setup, learner: Learner, phase: str, lam: float, steps: int) -> None:
         problem, networks = setup.problem, learner.networks
-        optimiser = torch_tools.adam(networks.parameters(), self.rate, self.weight_decay)
+        optimiser = torch_tools.AdamW(networks.parameters(), self.weight_decay)
         rounds = min(self.rounds, steps)
         training = Training(setup, phase, networks, [optimiser], rounds, self.patience)
         spread = np.linspace(0.1, 1, self.batch)
@@ -125,8 +125,8 @@ class Jafa(Method):
                 rates = spread * np.interp(progress, [0, 0.5], [self.epsilon, self.final_epsilon])
                 moves = environment.advance(learner.policy(), target, rates, self.n_step)
                 task_loss, value_loss = learner.losses(moves, lam)
-                torch_tools.set_rate(optimiser, self.rate * torch_tools.one_cycle(progress))
-                torch_tools.descend(optimiser, task_loss + self.value_weight * value_loss)
+                rate = self.rate * torch_tools.one_cycle(progress)
+                optimiser.descend(task_loss + self.value_weight * value_loss, rate)
                 losses.append([task_loss.item(), value_loss.item()])
             metrics = dict(zip(["loss", "value_loss"], np.mean(losses, axis=0), strict=True))
             training.check(**metrics)

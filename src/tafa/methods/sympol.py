@@ -11,7 +11,7 @@ import numpy as np
 
 from tafa.core import Agent, Method, Problem, Setup, setting
 from tafa.evaluation.first_feature import first_feature
-from tafa.learning.torch_tools import to_numpy, torch
+from tafa.learning.torch_tools import AdamW, to_numpy, torch
 from tafa.trainers import ppo
 from tafa.trees.differentiable import complete_size, leaf_weights
 from tafa.trees.policy import TreePolicy
@@ -67,13 +67,13 @@ class HardActor(ppo.Actor):
             left = _straight_through(left, 0.5 * torch.nn.functional.softsign(margin))
         return leaf_weights(left).T @ self.weights["leaves"]
 
-    def groups(self) -> list[dict[str, object]]:
-        decay, factor = self.settings.weight_decay, self.settings.leaf_rate_factor
-        return [
-            {"params": [self.weights["thresholds"]]},
-            {"params": [self.weights["scores"]], "weight_decay": decay},
-            {"params": [self.weights["leaves"]], "weight_decay": decay, "factor": factor},
-        ]
+    def optimisers(self) -> dict[AdamW, float]:
+        decay = self.settings.weight_decay
+        return {
+            AdamW([self.weights["thresholds"]]): 1,
+            AdamW([self.weights["scores"]], decay): 1,
+            AdamW([self.weights["leaves"]], decay): self.settings.leaf_rate_factor,
+        }
 
     def policy(self) -> TreePolicy:
         w = {name: to_numpy(value) for name, value in self.weights.items()}

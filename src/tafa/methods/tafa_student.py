@@ -47,7 +47,7 @@ class TafaStudent(Student):
         torch_tools.seed_torch(rng)
         sizes = [problem.features.n_inputs, self.width, self.width, len(teacher.templates)]
         module = torch_tools.mlp(sizes).to(device)
-        optimiser = torch_tools.adam(module.parameters(), self.rate)
+        optimiser = torch_tools.AdamW(module.parameters())
 
         def learn(lessons: Lessons) -> StudentPolicy:
             """Each iteration goes on from the weights of the last."""
@@ -56,8 +56,8 @@ class TafaStudent(Student):
                 targets = tensor(self._targets(lessons, cases), device)
                 logits = module(tensor(lessons.inputs[cases], device))
                 progress = (step + 1) / (self.steps + 1)
-                torch_tools.set_rate(optimiser, self.rate * torch_tools.one_cycle(progress))
-                torch_tools.descend(optimiser, torch.nn.functional.cross_entropy(logits, targets))
+                rate = self.rate * torch_tools.one_cycle(progress)
+                optimiser.descend(torch.nn.functional.cross_entropy(logits, targets), rate)
             network = torch_tools.to_network(module)
             if not all(np.isfinite(weight).all() for weight in network.weights):
                 raise TafaError("the student diverged: a weight is not finite; lower its rate")

@@ -72,13 +72,15 @@ def tune(
     steps: int,
     rng: np.random.Generator,
     device: str,
+    rate: float = TUNING_RATE,
+    patience: int = PATIENCE,
 ) -> Predictor:
     """A copy that is tuned to the masks of `train`, or `predictor` itself if none is better."""
     if not (steps and is_tunable(predictor)):
         return predictor
     assert isinstance(predictor, MaskedMLP)
-    settings = PredictorSettings(steps=steps, rate=TUNING_RATE)
-    return _train(predictor, train, held_out, settings, rng, device)
+    settings = PredictorSettings(steps=steps, rate=rate)
+    return _train(predictor, train, held_out, settings, rng, device, patience)
 
 
 def is_tunable(predictor: Predictor) -> bool:
@@ -100,21 +102,18 @@ def _train(
     settings: PredictorSettings,
     rng: np.random.Generator,
     device_name: str,
+    patience: int = PATIENCE,
 ) -> MaskedMLP:
     device = torch_tools.torch_device(device_name)
     network = torch_tools.from_network(start.network).to(device)
-    optimiser = torch_tools.adam(network.parameters(), settings.rate, settings.weight_decay)
+    optimiser = torch_tools.AdamW(network.parameters(), settings.weight_decay)
     best, best_loss, stale = start, start.losses(*held_out).mean(), 0
     interval = max(100, settings.steps // CHECKS)
     for step in range(1, settings.steps + 1):
         rows, masks = train(rng, settings.batch)
         raw = network(tensor(State.reveal(start.features, rows.x, masks).inputs(), device))
-        torch_tools.set_rate(
-            optimiser, settings.rate * torch_tools.one_cycle(step / (settings.steps + 1))
-        )
-        torch_tools.descend(
-            optimiser, torch_tools.training_loss(start.task, raw, tensor(rows.y, device))
-        )
+        rate = settings.rate * torch_tools.one_cycle(step / (settings.steps + 1))
+        optimiser.descend(torch_tools.training_loss(start.task, raw, tensor(rows.y, device)), rate)
         if step % interval and step < settings.steps:
             continue
         candidate = MaskedMLP(start.features, start.task, torch_tools.to_network(network))
@@ -125,6 +124,6 @@ def _train(
         best, best_loss, stale = (
             (candidate, loss, 0) if loss < best_loss else (best, best_loss, stale + 1)
         )
-        if stale == PATIENCE:
+        if stale == patience:
             break
     return best

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tafa.core import STOP, Agent, Array, Bill, Policy, Setup, setting
 from tafa.evaluation.rollout import validation_reward
 from tafa.learning import torch_tools
-from tafa.learning.torch_tools import tensor, to_numpy, torch
+from tafa.learning.torch_tools import AdamW, tensor, to_numpy, torch
 from tafa.learning.training import Training
 from tafa.trainers.environment import Environment
 
@@ -65,9 +65,9 @@ class Actor(ABC):
         """Policies whose rewards go into the learning curve beside it."""
         return {}
 
-    def groups(self) -> list[dict[str, Any]]:
-        """Its parameter groups for AdamW. A group's `factor` multiplies the learning rate."""
-        return [{"params": list(self.weights.parameters())}]
+    def optimisers(self) -> dict[AdamW, float]:
+        """What trains its weights, each with a factor on the learning rate."""
+        return {AdamW(self.weights.parameters()): 1}
 
 
 class Experience(NamedTuple):
@@ -86,10 +86,9 @@ def train(actor: Actor, setup: Setup, lam: float, first: int, settings: PPOSetti
     width = settings.critic_width
     critic = torch_tools.mlp([problem.features.n_inputs, width, width, 1])
     networks = torch.nn.ModuleList([actor.weights, critic]).to(device)
-    groups = [*actor.groups(), {"params": list(critic.parameters())}]
-    rates = [settings.rate * group.pop("factor", 1) for group in groups[:-1]]
-    optimiser = torch_tools.adam(groups, settings.rate)
-    training = Training(setup, "ppo", networks, [optimiser], settings.rounds)
+    peaks = {each: settings.rate * factor for each, factor in actor.optimisers().items()}
+    peaks[AdamW(critic.parameters())] = settings.critic_rate
+    training = Training(setup, "ppo", networks, list(peaks), settings.rounds)
 
     def reward(policy: Policy) -> float:
         agent = Agent(policy, setup.predictor)
@@ -101,8 +100,7 @@ def train(actor: Actor, setup: Setup, lam: float, first: int, settings: PPOSetti
     for index, rng in training:
         progress = index / settings.rounds
         factor = 1 - progress if settings.anneal else 1
-        for group, rate in zip(optimiser.param_groups, [*rates, settings.critic_rate], strict=True):
-            group["lr"] = rate * factor
+        rates = {optimiser: peak * factor for optimiser, peak in peaks.items()}
         horizon = settings.horizon << int(progress * (settings.doublings + 1))
         updates = round(settings.steps / (settings.rounds * settings.environments * horizon))
         charge = lam * progress / settings.warm_up if progress < settings.warm_up else lam
@@ -111,7 +109,7 @@ def train(actor: Actor, setup: Setup, lam: float, first: int, settings: PPOSetti
         )
         for _ in range(max(1, updates)):
             experience = collect(actor, critic, environment, horizon, settings.trace_decay, rng)
-            update(actor, critic, optimiser, experience, settings, settings.entropy * factor)
+            update(actor, critic, rates, experience, settings, settings.entropy * factor)
             training.check()
         others = {f"{name}_reward": reward(each) for name, each in actor.companions().items()}
         training.report(reward(actor.policy()), **others)
@@ -173,7 +171,7 @@ def advantages(rewards: Array, done: Array, values: Array, trace_decay: float) -
 def update(
     actor: Actor,
     critic: torch.nn.Module,
-    optimiser: torch.optim.Optimizer,
+    rates: dict[AdamW, float],
     experience: Experience,
     settings: PPOSettings,
     entropy_weight: float,
@@ -190,10 +188,10 @@ def update(
             gain = torch.minimum(ratio * batch.advantages, clipped * batch.advantages)
             entropy = -(logs.exp() * logs).sum(dim=1)
             error = 0.5 * (critic(batch.inputs)[:, 0] - batch.returns) ** 2
-            optimiser.zero_grad()
             (VALUE_WEIGHT * error - gain - entropy_weight * entropy).mean().backward()
             for network in (actor.weights, critic):
                 torch.nn.utils.clip_grad_norm_(
                     network.parameters(), MAX_GRADIENT_NORM, foreach=True
                 )
-            optimiser.step()
+            for optimiser, rate in rates.items():
+                optimiser.step(rate)
