@@ -28,12 +28,15 @@ class Space:
     def fits_in(self, count: int) -> bool:
         return 2 ** int((~self.required).sum()) <= count
 
+    def allows(self, subsets: Array) -> Array:
+        affordable = self.prices.cost(subsets) <= self.prices.limit
+        return affordable & (subsets.sum(axis=1) <= self.largest)
+
     def everything(self) -> Array:
         optional = np.flatnonzero(~self.required)
         subsets = np.tile(self.required, (2 ** len(optional), 1))
         subsets[:, optional] = (np.arange(len(subsets))[:, None] >> np.arange(len(optional))) & 1
-        affordable = self.prices.cost(subsets) <= self.prices.limit
-        return subsets[affordable & (subsets.sum(axis=1) <= self.largest)]
+        return subsets[self.allows(subsets)]
 
     def draw(self, count: int, rng: np.random.Generator, weights: Array | None = None) -> Array:
         """A uniform size, then the members, in proportion to any `weights`. Repeats occur."""
@@ -48,8 +51,21 @@ class Space:
         return ranks < sizes
 
     def mutate(self, parents: Array, rule: str, rng: np.random.Generator) -> Array:
-        """A child of each parent: `half` drops each feature at even odds, `one` drops just one."""
+        """A child of each parent: `half` drops each feature at even odds, `one` drops just one.
+
+        `edit` drops one, adds one or swaps one.
+        """
+        if rule == "edit":
+            return self._edit(parents, rng)
         keys = np.where(parents & ~self.required, rng.random(parents.shape), np.inf)
         if rule == "half":
             return parents & (keys >= DROP_PROBABILITY)
         return parents & (np.isinf(keys) | (keys > keys.min(axis=1, keepdims=True)))
+
+    def _edit(self, parents: Array, rng: np.random.Generator) -> Array:
+        """The features that the parents use are the likelier additions."""
+        drops, adds = np.array([[1, 0, 1], [0, 1, 1]], bool)[:, rng.integers(3, size=len(parents))]
+        children = np.where(drops[:, None], self.mutate(parents, "one", rng), parents)
+        keys = rng.exponential(size=parents.shape) / (parents.mean(axis=0) + 0.01)
+        children[adds, np.where(parents, np.inf, keys).argmin(axis=1)[adds]] = True
+        return np.where(self.allows(children)[:, None], children, parents)

@@ -63,21 +63,19 @@ def nearest(
     leave_out: int,
     scratch: tuple[Array, Array],
     found: Array,
-) -> None:
+) -> int:
     """Fill `found` with the rows nearest on `bought`. The lowest row number wins a tie.
 
+    It returns the farthest one's entry, for `add_ties`.
     `row` is read at the bought features only, and is NaN where one came back empty.
     """
     distances, depth = scratch
     columns, rows, low, high, first_row, starts, anchor = index
     # A max-heap of (distance bits, row): the bits of floats that are not negative sort like them.
     found[:] = FARTHEST
-    key = np.float32(np.nan)
-    for feature in bought:
-        if feature == anchor:
-            key = row[starts[anchor]]
+    key = _key(row, bought, starts, anchor)
     right = 0 if np.isnan(key) else np.searchsorted(high, key)
-    left, is_large = right - 1, len(rows) > CACHED_ROWS
+    left = right - 1
     while left >= 0 or right < len(low):
         left_gap = key - high[left] if left >= 0 else np.float32(np.inf)
         if right == len(low):
@@ -97,17 +95,7 @@ def nearest(
             continue
 
         start = block * BLOCK
-        if depth[block] == 0:
-            _clear(distances, start)
-        for step in range(depth[block], len(bought)):
-            first, last = starts[bought[step]], starts[bought[step] + 1]
-            for column in range(first, last):
-                penalty = np.float32(EMPTY_PENALTY if column == first else 0)
-                _add_squares(distances, start, columns, column * len(rows), row[column], penalty)
-                if is_large:
-                    _prefetch(columns, column * len(rows) + start + ahead)
-        depth[block] = len(bought)
-
+        _catch_up(columns, starts, row, bought, distances, depth, block, ahead)
         hits = _at_most(distances, start, np.int32(limit))
         while hits:
             position = start + np.int64(trailing_zeros(hits))
@@ -115,8 +103,77 @@ def nearest(
             entry = _bits(distances[position]) << ROW_BITS | rows[position]
             if 0 <= entry < found[0] and rows[position] != leave_out:
                 _replace_top(found, entry)
+    farthest = found[0]
     for i in range(len(found)):
         found[i] &= ROW_MASK
+    return farthest
+
+
+@njit(cache=True, nogil=True)
+def add_ties(
+    index: Index,
+    row: Array,
+    bought: Array,
+    leave_out: int,
+    scratch: tuple[Array, Array],
+    farthest: int,
+    found: Array,
+) -> int:
+    """Put in `found` the rows that `nearest` passed over for their number alone, and count them."""
+    distances, depth = scratch
+    columns, rows, low, high, _, starts, anchor = index
+    key, limit, count = _key(row, bought, starts, anchor), farthest >> ROW_BITS, 0
+    for block in range(len(low)):
+        gap = max(low[block] - key, key - high[block])
+        if gap > 0 and _bits(gap * gap) > limit:
+            continue
+        _catch_up(columns, starts, row, bought, distances, depth, block, LOOK_AHEAD)
+        hits = _at_most(distances, block * BLOCK, np.int32(limit))
+        while hits:
+            position = block * BLOCK + np.int64(trailing_zeros(hits))
+            hits &= hits - np.uint64(1)
+            entry = _bits(distances[position]) << ROW_BITS | rows[position]
+            if entry > farthest and rows[position] != leave_out:
+                if count == len(found):
+                    return count
+                found[count] = rows[position]
+                count += 1
+    return count
+
+
+@njit(inline="always")
+def _key(row: Array, bought: Array, starts: Array, anchor: int) -> np.float32:
+    """The case's value in the sorted column, or NaN if it has none."""
+    key = np.float32(np.nan)
+    for feature in bought:
+        if feature == anchor:
+            key = row[starts[anchor]]
+    return key
+
+
+@njit(inline="always")
+def _catch_up(
+    columns: Array,
+    starts: Array,
+    row: Array,
+    bought: Array,
+    distances: Array,
+    depth: Array,
+    block: int,
+    ahead: int,
+) -> None:
+    """Add to a block's distances the features that they do not hold yet."""
+    start, length = block * BLOCK, len(distances)
+    if depth[block] == 0:
+        _clear(distances, start)
+    for step in range(depth[block], len(bought)):
+        first, last = starts[bought[step]], starts[bought[step] + 1]
+        for column in range(first, last):
+            penalty = np.float32(EMPTY_PENALTY if column == first else 0)
+            _add_squares(distances, start, columns, column * length, row[column], penalty)
+            if length > CACHED_ROWS:
+                _prefetch(columns, column * length + start + ahead)
+    depth[block] = len(bought)
 
 
 @njit(inline="always")

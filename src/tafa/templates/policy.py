@@ -59,26 +59,26 @@ class TemplatePolicy(Policy):
         A training row would be its own nearest neighbour: give its number in `leave_out`.
         """
         x = np.where(state.present[:, self.features.owner], state.values, np.float32(np.nan))
-        skipped = self._positions(np.full(len(x), NOBODY) if leave_out is None else leave_out)
-        return _batch_scores(*self._tables, x, bill.order, bill.paid, bill.allowance, skipped)
+        skipped = self.positions(np.full(len(x), NOBODY) if leave_out is None else leave_out)
+        return _batch_scores(*self.tables, x, bill.order, bill.paid, bill.allowance, skipped)
 
     def decide(self, row: Array) -> Array:
-        return _decide(*self._tables, row, NOBODY)
+        return _decide(*self.tables, row, NOBODY)
 
     def final_masks(self, x: Array, leave_out: Array | None = None) -> Array:
         """What the policy ends up with on each row, with `leave_out` as in `scores`."""
-        skipped = self._positions(np.full(len(x), NOBODY) if leave_out is None else leave_out)
+        skipped = self.positions(np.full(len(x), NOBODY) if leave_out is None else leave_out)
         masks = np.zeros((len(x), len(self.features)), bool)
         for mask, row, position in zip(masks, x, skipped, strict=True):
-            mask[_decide(*self._tables, row, position)] = True
+            mask[_decide(*self.tables, row, position)] = True
         return masks
 
-    def _positions(self, numbers: Array) -> Array:
+    def positions(self, numbers: Array) -> Array:
         positions = np.searchsorted(self.rows, numbers).clip(max=len(self.rows) - 1)
         return np.where((self.rows[positions] == numbers) & (len(self.rows) > 1), positions, NOBODY)
 
     @cached_property
-    def _tables(self) -> tuple[Index, Library]:
+    def tables(self) -> tuple[Index, Library]:
         prices = self.prices
         library = Library(
             losses=np.ascontiguousarray(self.losses),
@@ -102,10 +102,9 @@ def next_in_template(templates: Array, bill: Bill) -> Array:
 
 
 @njit(cache=True, nogil=True)
-def _score(
-    library: Library, neighbours: Array, bought: Array, paid: Array, allowance: float, out: Array
-) -> None:
-    losses, holds, price = library.losses, library.holds, library.price
+def dues(library: Library, bought: Array, paid: Array) -> Array:
+    """What it would cost to complete each template."""
+    holds, price = library.holds, library.price
     due = library.price_sums.copy()
     for feature in bought:
         amount = price[feature]
@@ -116,6 +115,14 @@ def _score(
         if not (members & paid).any():
             members[bought] = False
             due += library.fee[panel] * (holds[members].sum(axis=0) > 0)
+    return due
+
+
+@njit(cache=True, nogil=True)
+def _score(
+    library: Library, neighbours: Array, bought: Array, paid: Array, allowance: float, out: Array
+) -> None:
+    losses, due = library.losses, dues(library, bought, paid)
     out[:] = 0
     for row in neighbours:
         for t in range(len(out)):

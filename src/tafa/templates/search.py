@@ -54,16 +54,21 @@ class Search:
         rounds: int,
         rule: str = "half",
         retune: Callable[[Predictor, Array], Predictor] | None = None,
+        seeds: Array | None = None,
     ) -> list[Array]:
         """The last round's picks for each λ. Several λ pool their parents and their candidates.
 
         A round scores `candidates` new subsets. `retune` replaces the predictor after each.
+        `seeds` are subsets to count among the first round's.
         """
         listed = self.space.fits_in(candidates)
         picks = [np.empty(0, np.int64) for _ in lams]
         for self._round in range(1 if listed else rounds):
             if listed:
                 among = self._add(self.space.everything(), candidates)
+            elif seeds is not None and self._round == 0:
+                sown = self._add(seeds[self.space.allows(seeds)], candidates)
+                among = self._breed(np.unique(sown), candidates - len(self._numbers), rule)
             else:
                 among = self._breed(np.unique(np.concatenate(picks)), candidates, rule)
             self._score(among)
