@@ -1,0 +1,12 @@
+"""Users' tables and price lists, read as people save them.
+
+`files` picks the format's reader, `layout` finds the table among titles and totals, and
+`columns` turns its cells into numbers or categories.
+"""
+
+from tafa.data.user.columns import parse_value
+from tafa.data.user.options import ReadOptions
+from tafa.data.user.prices import PriceList, read_prices
+from tafa.data.user.table import UserTable, read_table
+
+__all__ = ["PriceList", "ReadOptions", "UserTable", "parse_value", "read_prices", "read_table"]

@@ -1,0 +1,73 @@
+"""A file's contents as text, before any column has a type."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tafa.core import TafaError
+
+# Matched by case, because Na is sodium.
+EMPTY = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "NULL", "null", "<NA>", "\\N"}
+    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+)
+# Among words these can be answers of their own.
+EMPTY_AMONG_NUMBERS = EMPTY | {"-", "--", "–", "—", ".", "None", "na", "n.a.", "N.A.", "Null"}
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\ufeff]")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass
+class Cells:
+    """Named columns of text, and what there is to say about them."""
+
+    names: list[str] = field(default_factory=list)
+    columns: Sequence[Sequence[str]] = ()
+    lines: Sequence[int] = ()
+    separator: str | None = None  # None in a format that stores numbers as numbers
+    place: str = "line"  # what this format calls the entries of `lines`
+    is_price_list: bool = False  # often typed by hand, as 'age: 5' or without the last commas
+    declared_categories: set[str] = field(default_factory=set)
+    malformed: dict[int, str] = field(default_factory=dict)  # line -> what is wrong, and the cure
+    notes: list[str] = field(default_factory=list)
+
+    def fill(self, rows: Sequence[Row]) -> None:
+        self.lines = [row.line for row in rows]
+        self.columns = list(zip(*(row.cells for row in rows), strict=False))[: len(self.names)]
+
+    def error(self, line: int, cause: str) -> TafaError:
+        return TafaError(f"{self.place} {line}: {cause}")
+
+    def note_skipped(self, lines: Sequence[int], reason: str) -> None:
+        if lines:
+            plural = "s" * (len(lines) > 1)
+            self.notes.append(f"skipped {self.place}{plural} {some(lines)} ({reason})")
+
+
+def tidy(text: str) -> str:
+    """Remove the differences that nobody can see: spacing, control codes, split accents."""
+    if text.isalnum() and text.isascii():
+        return text
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def loosely(text: str) -> str:
+    """Equal for the spellings that were probably meant as one: 'Yes', 'yes' and 'yes.'."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+
+
+def some(items: Sequence[object], shown: int = 5) -> str:
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(map(str, items[:shown])) + more
+
+
+def quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"

@@ -1,0 +1,195 @@
+"""Decide whether a column holds numbers, dates or categories, and convert it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tafa.core import TafaError
+from tafa.data.user import dates, numbers
+from tafa.data.user.cells import EMPTY, EMPTY_AMONG_NUMBERS, Cells, loosely, quoted, tidy
+from tafa.data.user.options import ReadOptions
+
+FEW_ROWS, FEW_SHARE = 3, 0.05  # up to here, words among numbers are slips and not categories
+MANY_NUMBERS = 20  # distinct values, past which a column is not a list of codes
+WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
+TRUTH = {"true": "True", "false": "False"}
+
+
+@dataclass
+class Reading:
+    """One way to read a column: the value of each text that fits it."""
+
+    kind: str
+    values: dict[str, float]
+    note: str = ""
+
+
+class ColumnReader:
+    """Converts the columns of `cells`, and adds to its notes and its malformed lines."""
+
+    def __init__(self, cells: Cells, options: ReadOptions) -> None:
+        self.cells, self.options = cells, options
+        self.texts = dict(zip(cells.names, cells.columns, strict=True))
+        self.missing = {tidy(marker) for marker in options.missing}
+        self.missing_numbers = list(numbers.parse_numbers(self.missing, ".")[0].values())
+        self.decimals = {
+            name: numbers.evident_decimal(dict.fromkeys(texts))
+            for name, texts in self.texts.items()
+        }
+        self.dates: list[str] = []
+        self.date_order = options.date_order
+
+    def read(self, name: str) -> NDArray[Any]:
+        options = self.options
+        must_be_numbers = name in options.numbers or name in options.dates
+        declared = name in self.cells.declared_categories and not must_be_numbers
+        if name in options.categories or declared:
+            return self.categories(name)
+        counts = Counter(self.texts[name])
+        for marker in EMPTY_AMONG_NUMBERS | self.missing:
+            del counts[marker]
+        reading = self.best_reading(name, counts)
+        strays = {text: count for text, count in counts.items() if text not in reading.values}
+        if strays and not must_be_numbers:
+            n_stray, n_filled = sum(strays.values()), counts.total()
+            if 2 * n_stray >= n_filled:
+                return self.categories(name)
+            few_words = len(strays) <= FEW_ROWS and len(reading.values) > MANY_NUMBERS
+            if n_stray > max(FEW_ROWS, FEW_SHARE * n_filled) and not few_words:
+                self.note(
+                    name,
+                    f"mixes {reading.kind}s with text such as {quoted(next(iter(strays)))} "
+                    "and is read as categories; see --numbers and --missing",
+                )
+                return self.categories(name)
+        if strays:
+            self.report(name, reading, strays)
+        return self.convert(name, reading)
+
+    def convert(self, name: str, reading: Reading) -> NDArray[Any]:
+        if reading.note:
+            self.note(name, reading.note)
+        column = np.array([reading.values.get(text, np.nan) for text in self.texts[name]], float)
+        if reading.kind == "date":
+            self.dates.append(name)
+        elif reading.kind == "number":
+            column[np.isin(column, self.missing_numbers)] = np.nan
+        return column
+
+    def best_reading(self, name: str, counts: Counter[str]) -> Reading:
+        if name in self.options.dates or dates.are_serials(name, counts):
+            return self.as_dates(name, counts)
+        as_numbers = self.as_numbers(name, list(counts))
+        if 2 * len(as_numbers.values) >= len(counts):
+            return as_numbers
+        as_times = Reading("time", dates.parse_times(counts), "holds times of day, read as hours")
+        if len(as_times.values) == len(counts):
+            as_dates = Reading("date", dates.parse_dates(counts, "dmy"))
+            if len(as_dates.values) < len(counts):  # 10.11.12 is both
+                return as_times
+        readings = as_numbers, self.as_dates(name, counts), as_times
+        return max(readings, key=lambda reading: sum(counts[text] for text in reading.values))
+
+    def as_numbers(self, name: str, texts: list[str]) -> Reading:
+        decimal = self.options.decimal or self.decimals[name] or self.guess_decimal(name, texts)
+        values, unit = numbers.parse_numbers(texts, decimal)
+        if unit == "%":
+            return Reading("number", values, "holds percentages, read as fractions: 50% is 0.5")
+        return Reading("number", values, f"is read as numbers in '{unit}'" if unit else "")
+
+    def guess_decimal(self, name: str, texts: list[str]) -> str:
+        """For a column in which every mark could also separate thousands."""
+        elsewhere = {mark for mark in self.decimals.values() if mark}
+        if len(elsewhere) == 1 and self.cells.separator:
+            return elsewhere.pop()
+        example = next(filter(numbers.is_ambiguous, texts), None)
+        if example is None or 2 * len(numbers.parse_numbers(texts, ".")[0]) <= len(texts):
+            return "."
+        # Semicolons come from countries that write 1.250 beside 950.
+        european = self.cells.separator == ";" or "€" in example
+        has_hundreds = any(re.fullmatch(r"\D*\d{2,3}\D*", text) for text in texts)
+        if "," in example or (european and has_hundreds and not self.leaves_thousands_bare()):
+            point, comma = numbers.readings(example).values()
+            raise self.error(
+                name, example, f"which is {point:g} with --decimal . or {comma:g} with --decimal ,"
+            )
+        if european and not any("--decimal" in note for note in self.cells.notes):
+            self.note(name, f"has {example}, read with a decimal point; if wrong, pass --decimal ,")
+        return "."
+
+    def leaves_thousands_bare(self) -> bool:
+        """Whether the file writes 12500, in more columns than an id would explain."""
+        tops = (texts[: numbers.SAMPLE] for texts in self.cells.columns)
+        return sum(any(len(text) > 4 and text.isdecimal() for text in top) for top in tops) > 1
+
+    def as_dates(self, name: str, counts: Counter[str]) -> Reading:
+        values = dates.parse_dates(counts, self.options.date_order)
+        if self.options.date_order is None and len(values) < len(counts):
+            dmy, mdy = (dates.parse_dates(counts, order) for order in ("dmy", "mdy"))
+            values = max(dmy, mdy, key=len)
+            if len(dmy) != len(mdy):
+                self.date_order = "dmy" if values is dmy else "mdy"
+            elif dmy != mdy and 2 * len(dmy) > len(counts):
+                example = next(text for text in dmy if dmy[text] != mdy.get(text))
+                raise self.error(
+                    name, example, "whose day and month are unclear; pass --date-order dmy or mdy"
+                )
+        if name in self.options.dates or dates.are_serials(name, counts):
+            values |= {t: day for t in counts if (day := dates.parse_day_number(t)) is not None}
+        return Reading("date", values, "holds dates, read as days since 1970-01-01")
+
+    def categories(self, name: str) -> NDArray[Any]:
+        empty = EMPTY | self.missing
+        levels = {
+            text: level(text) for text in dict.fromkeys(self.texts[name]) if text not in empty
+        }
+        spellings: dict[str, str] = {}
+        for text in levels.values():
+            if (other := spellings.setdefault(loosely(text), text)) != text:
+                self.note(name, f"has {quoted(other)} and {quoted(text)}, kept as different values")
+                break
+        return np.array([levels.get(text) for text in self.texts[name]], object)
+
+    def report(self, name: str, reading: Reading, strays: dict[str, int]) -> None:
+        cure = "name it in --missing"
+        if name not in (*self.options.numbers, *self.options.dates):
+            cure += ", read the column as text with --categories"
+        for line, text in zip(self.cells.lines, self.texts[name], strict=True):
+            if text in strays:
+                cause = f"column '{name}' has {quoted(text)} among its {reading.kind}s"
+                self.cells.malformed.setdefault(line, f"{cause}; correct it, {cure}")
+
+    def note(self, name: str, text: str) -> None:
+        self.cells.notes.append(f"column '{name}' {text}")
+
+    def error(self, name: str, text: str, cause: str) -> TafaError:
+        line = self.cells.lines[self.texts[name].index(text)]
+        return self.cells.error(line, f"column '{name}' has {quoted(text)}, {cause}")
+
+
+def level(text: str) -> str:
+    """One spelling for the values that a spreadsheet rewrites on saving: 3.0 and TRUE."""
+    whole = WHOLE_WITH_POINT.fullmatch(text)
+    return whole[1] if whole else TRUTH.get(text.lower(), text)
+
+
+def parse_value(text: str) -> float | None:
+    """A number, date or time typed at a prompt; None for a marker of an empty value."""
+    text = tidy(text)
+    if text in EMPTY_AMONG_NUMBERS:
+        return None
+    decimal = numbers.evident_decimal([text]) or "."
+    if "," in text and numbers.is_ambiguous(text):
+        without, point = text.replace(",", ""), text.replace(",", ".")
+        raise TafaError(f"{quoted(text)} can be read in two ways; type {without} or {point}")
+    amount = numbers.parse_amount(text, decimal)
+    if amount and (amount[1] in ("", "%") or numbers.is_currency(amount[1])):
+        return amount[0]
+    for value in (dates.parse_date(text), dates.parse_time(text)):
+        if value is not None:
+            return value
+    raise TafaError(f"{quoted(text)} is not a number, or a date such as 2024-01-31")

@@ -1,0 +1,75 @@
+"""Dates as days since 1970-01-01, and times of day as hours."""
+
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+
+EPOCH = datetime(1970, 1, 1)
+SPREADSHEET_EPOCH = 25569  # the serial number of EPOCH
+MOMENT = re.compile(
+    r"(?P<day>\d{1,4}(?P<mark>[-/.]) ?\d\d?(?P=mark) ?\d{1,4}|\d{4}-\d\d"
+    r"|\d\d?\.?[- /]?[a-z]{3,9}\.?[- /]?\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4})"
+    r"(?:(?:T|,? )(?P<clock>.+))?",
+    re.IGNORECASE,
+)
+CLOCK = re.compile(
+    r"([01]?\d|2[0-4])(?::|\.(?=\d\d\.))([0-5]\d)(?:[:.]([0-5]\d(?:\.\d+)?))?"
+    r" ?([ap]m)? ?(?:Z|UTC|([-+])(\d\d):?(\d\d)?)?",
+    re.IGNORECASE,
+)
+UNAMBIGUOUS = ("%Y %m %d", "%Y %m", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
+ORDERS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y")}
+
+
+def parse_date(text: str, order: str | None = None) -> float | None:
+    """Without an `order`, only the forms that need none are read."""
+    moment = MOMENT.fullmatch(text)
+    if moment is None:
+        return None
+    day = parse_day(moment["day"], order or ("dmy" if moment["mark"] == "." else None))
+    hours = parse_time(moment["clock"]) if moment["clock"] else 0
+    return None if day is None or hours is None else day + hours / 24
+
+
+@lru_cache(maxsize=2**16)
+def parse_day(text: str, order: str | None) -> int | None:
+    words = " ".join(re.findall(r"\d+|[A-Za-z]+", text))
+    for form in (*UNAMBIGUOUS, *ORDERS.get(order or "", ())):
+        with suppress(ValueError):
+            return (datetime.strptime(words, form) - EPOCH).days
+    return None
+
+
+def parse_time(text: str) -> float | None:
+    clock = CLOCK.fullmatch(text)
+    if clock is None:
+        return None
+    hour, minute, second, half, sign, zone_hour, zone_minute = clock.groups("0")
+    hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half.lower() == "pm")
+    zone = (int(zone_hour) + int(zone_minute) / 60) * (-1 if sign == "-" else 1)
+    return hours + int(minute) / 60 + float(second) / 3600 - zone
+
+
+def parse_dates(texts: Iterable[str], order: str | None) -> dict[str, float]:
+    return {text: day for text in texts if (day := parse_date(text, order)) is not None}
+
+
+def parse_times(texts: Iterable[str]) -> dict[str, float]:
+    return {text: hours for text in texts if (hours := parse_time(text)) is not None}
+
+
+def are_serials(name: str, texts: Collection[str]) -> bool:
+    """A column called a date, whose format was lost: 1954 to 2064 as a spreadsheet counts."""
+    called_date = "date" in re.findall("[a-z]+", name.lower())
+    return called_date and bool(texts) and all(re.fullmatch(r"[2-5]\d{4}", t) for t in texts)
+
+
+def parse_day_number(text: str) -> float | None:
+    """20240131, or a spreadsheet's serial number."""
+    if re.fullmatch(r"\d{8}", text):
+        return parse_day(f"{text[:4]} {text[4:6]} {text[6:]}", None)
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        return float(text.replace(",", ".")) - SPREADSHEET_EPOCH
+    return None

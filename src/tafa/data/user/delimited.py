@@ -1,0 +1,110 @@
+"""CSV and its relatives: bytes to lines, and lines to rows."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from tafa.core import TafaError
+from tafa.data.user.cells import Cells, Row, tidy
+from tafa.data.user.limits import check_size
+from tafa.data.user.numbers import readings
+from tafa.data.user.options import ReadOptions
+
+SEPARATORS = "\t;|,"  # a tie goes to the earlier one, as commas are also decimal marks
+NO_SEPARATOR = "\x1f"
+SAMPLE = 100
+BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def decode(data: bytes, encoding: str | None, notes: list[str]) -> list[str]:
+    """The file's lines, with their line ends."""
+    marked = next((name for mark, name in BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
+    try:
+        text = data.decode(encoding or marked or "utf-8")
+    except LookupError:
+        raise TafaError(f"--encoding '{encoding}' is unknown; try utf-8 or cp1252") from None
+    except UnicodeError:
+        if encoding or marked:
+            raise TafaError(f"is not {encoding or marked} text; pass another --encoding") from None
+        text = data.decode("cp1252", errors="replace")
+        notes.append("not UTF-8, so read as Windows-1252; if letters look wrong, pass --encoding")
+    start = text[:4096]
+    if len(re.findall("[\x00-\x08\x0e-\x1a\ufffd]", start)) > max(2, 0.05 * len(start)):
+        raise TafaError(
+            "is not CSV, TSV, Parquet, xlsx or ARFF; if it is text, pass --encoding, "
+            "such as utf-16-le"
+        )
+    check_size(rows=max(text.count("\n"), text.count("\r")) - 1)
+    return list(io.StringIO(text.removeprefix("\ufeff"), newline=None))
+
+
+def read_rows(lines: list[str], options: ReadOptions, cells: Cells) -> list[Row]:
+    start = options.skip_rows or 0
+    declared = re.fullmatch(r'"?sep=(.)"?\W*', "".join(lines[start : start + 1]), re.IGNORECASE)
+    start += bool(declared)
+    cells.separator = (
+        options.separator
+        or (declared[1] if declared else None)
+        or find_separator(lines[start:], ":" + SEPARATORS if cells.is_price_list else SEPARATORS)
+    )
+    width = commonest_width(sample(lines[start:], cells.separator))[0]
+    check_size(rows=len(lines) - start - 1, columns=width)
+    return list(split(lines, cells.separator, start))
+
+
+def split(lines: Sequence[str], separator: str, start: int = 0) -> Iterator[Row]:
+    """The rows that are not blank. A stray quote spoils its own line only."""
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
+    while start < len(lines):
+        first, rest = start, map(lines.__getitem__, range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for record in reader:
+                if any(cells := list(map(tidy, record))):
+                    yield Row(start + 1, cells)
+                start = first + reader.line_num
+        except csv.Error:
+            line = lines[start]
+            start += 1
+            if line.count('"') % 2 or len(line) > csv.field_size_limit():
+                yield Row(start, [tidy(line)])
+            else:
+                record = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                yield Row(start, list(map(tidy, record)))
+
+
+def sample(lines: Sequence[str], separator: str) -> list[list[str]]:
+    rows = islice(split(lines[: 10 * SAMPLE], separator), SAMPLE)
+    return [row.cells for row in rows]
+
+
+def commonest_width(rows: list[list[str]]) -> tuple[int, float]:
+    """The width, and the share of rows that have it. Rows of one cell may be titles."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+    return width, count / max(len(rows), 1)
+
+
+def find_separator(lines: list[str], separators: str) -> str:
+    """The one that gives the most rows of equal width."""
+    whole = [row[0] for row in sample(lines, NO_SEPARATOR)]
+    if whole and not set(whole[0]) & {" ", *separators} and all(map(readings, whole[1:])):
+        return NO_SEPARATOR
+    evenness = {mark: commonest_width(sample(lines, mark))[1] for mark in separators + " "}
+    best = max(separators, key=evenness.__getitem__)
+    # Spaces also part words, so they need more in their favour.
+    padded_with_tabs = best == "\t" and evenness[best] < evenness[" "] == 1
+    decimal_commas = best == "," and all(map(readings, "".join(whole[-1:]).split()))
+    if evenness[" "] > 0.8 and (evenness[best] < 0.3 or padded_with_tabs or decimal_commas):
+        return " "
+    return best if evenness[best] > 0.1 else NO_SEPARATOR

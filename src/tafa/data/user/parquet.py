@@ -1,0 +1,43 @@
+"""Parquet files."""
+
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tafa.core import TafaError
+from tafa.data.user.cells import Cells, tidy
+from tafa.data.user.limits import check_size
+from tafa.data.user.options import ReadOptions
+
+
+def read_columns(file: BinaryIO, options: ReadOptions, cells: Cells) -> None:
+    try:
+        stored = pq.ParquetFile(file)
+        about = stored.metadata
+        unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+        check_size(unpacked=unpacked, rows=about.num_rows, columns=about.num_columns)
+        fields = [f for f in stored.schema_arrow if not f.name.startswith("__index_level_")]
+        for field in fields:
+            if pa.types.is_nested(field.type):
+                raise TafaError(f"column '{field.name}' holds lists or records; flatten or drop it")
+        # As dictionaries, so that a long text in every row is held once.
+        table = pq.ParquetFile(file, read_dictionary=range(about.num_columns)).read()
+        kept = [i for i, field in enumerate(stored.schema_arrow) if field in fields]
+        cells.columns = [as_texts(table.column(i), options.decimal) for i in kept]
+    except (pa.ArrowException, OSError) as error:
+        raise TafaError(f"cannot be read as Parquet: {tidy(str(error))}") from error
+    cells.place, cells.lines = "row", range(1, about.num_rows + 1)
+    cells.names = [tidy(field.name) for field in fields]
+    cells.declared_categories = {tidy(f.name) for f in fields if pa.types.is_dictionary(f.type)}
+
+
+def as_texts(column: Any, decimal: str | None) -> list[str]:
+    texts: list[str] = []
+    for chunk in column.chunks:
+        coded = chunk.dictionary_encode()
+        values = [tidy(text or "") for text in coded.dictionary.cast(pa.string()).to_pylist()]
+        if decimal and (pa.types.is_floating(chunk.type) or pa.types.is_decimal(chunk.type)):
+            values = [text.replace(".", decimal) for text in values]
+        texts += ["" if code is None else values[code] for code in coded.indices.to_pylist()]
+    return texts

@@ -1,0 +1,99 @@
+"""A user's table of cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tafa.core.errors import TafaError, unknown
+from tafa.data.user.cells import Cells, some, tidy
+from tafa.data.user.columns import ColumnReader
+from tafa.data.user.files import naming, read_cells
+from tafa.data.user.options import DEFAULTS, ReadOptions
+
+USUAL_CODES_FOR_EMPTY = (-99, -200, -999, -9999)
+
+
+@dataclass(frozen=True, eq=False)
+class UserTable:
+    frame: pd.DataFrame  # numbers are float64 with NaN; categories are objects, str or None
+    lines: list[int]  # where each row stands in the file
+    notes: list[str]
+    dates: tuple[str, ...] = ()  # the columns that hold days since 1970-01-01
+    date_order: str | None = None  # as given, or as the dates showed
+
+
+def read_table(
+    path: str | Path, options: ReadOptions = DEFAULTS, *, names: Sequence[str] | None = None
+) -> UserTable:
+    """Read CSV, TSV, Parquet, xlsx or ARFF.
+
+    `names` are the columns of the table that a model was fitted on. They name the columns of a
+    file without a header, and with them `options` may name columns that the file lacks.
+    """
+    with naming(path):
+        cells = read_cells(path, options, names)
+        if names is not None:
+            respell(cells, names)
+        reader = ColumnReader(cells, match_columns(options, cells.names, strict=names is None))
+        columns = {name: reader.read(name) for name in cells.names}
+        good = good_rows(cells, options.skip_bad_rows)
+    frame = pd.DataFrame({name: pd.Series(v[good], dtype=v.dtype) for name, v in columns.items()})
+    lines = np.array(cells.lines)[good].tolist()
+    notes = cells.notes + codes_for_empty(frame)
+    return UserTable(frame, lines, notes, tuple(reader.dates), reader.date_order)
+
+
+def find(name: str, among: Sequence[str]) -> str | None:
+    """The name itself, or else the only one that differs by case or spacing alone."""
+    if name in among:
+        return name
+    alike = [other for other in among if tidy(other).casefold() == tidy(name).casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def respell(cells: Cells, names: Sequence[str]) -> None:
+    absent = [name for name in names if name not in cells.names]
+    for index, name in enumerate(cells.names):
+        if name not in names and (known := find(name, absent)):
+            cells.names[index] = known
+            absent.remove(known)
+
+
+def match_columns(options: ReadOptions, columns: list[str], strict: bool) -> ReadOptions:
+    """Spell the columns that `options` names as the file does."""
+    matched: dict[str, Any] = {}
+    for flag in ("categories", "numbers", "dates"):
+        names = getattr(options, flag)
+        for name in names if strict else ():
+            if find(name, columns) is None:
+                raise TafaError(f"--{flag}: {unknown('column', name, columns)}")
+        matched[flag] = tuple(find(name, columns) or name for name in names)
+    return replace(options, **matched)
+
+
+def good_rows(cells: Cells, skip_bad_rows: bool) -> NDArray[Any]:
+    bad = sorted(cells.malformed)
+    good = ~np.isin(cells.lines, bad)
+    if bad and not good.any():
+        raise cells.error(bad[0], cells.malformed[bad[0]])
+    if bad and not skip_bad_rows:
+        others = f" (also malformed: {some(bad[1:])})" if bad[1:] else ""
+        cure = f"or leave the row out with --skip-bad-rows{others}"
+        raise cells.error(bad[0], f"{cells.malformed[bad[0]]}, {cure}")
+    cells.note_skipped(bad, "malformed")
+    return good
+
+
+def codes_for_empty(frame: pd.DataFrame) -> list[str]:
+    """Point out a -999 that stands far below all else in its column."""
+    notes, numbers = [], frame.select_dtypes(float)
+    for code in USUAL_CODES_FOR_EMPTY:
+        apart = (numbers == code).any() & (numbers[numbers != code].min() > code / 2)
+        if names := [f"'{name}'" for name in numbers.columns[apart.to_numpy(bool)]]:
+            notes.append(f"if {code} means empty in {some(names, 3)}, pass --missing={code}")
+    return notes
