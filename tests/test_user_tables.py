@@ -134,6 +134,7 @@ def test_lines_and_notes_tell_what_was_left_out(read):
     ("content", "expected"),
     [
         ("1,2\n3,4\n", {"column1": [1, 3], "column2": [2, 4]}),
+        ("0,1,2\n5,3,1\n", {"0": [5], "1": [3], "2": [1]}),
         ("0.5  1 \n0.25 2 \n", {"column1": [0.5, 0.25], "column2": [1, 2]}),
         ("1,5 2,5\n3,5 4,5\n", {"column1": [1.5, 3.5], "column2": [2.5, 4.5]}),
         ("a,x\nb,y\na,x\nb,x\na,y\n", {"column1": [*"ababa"], "column2": [*"xyxxy"]}),

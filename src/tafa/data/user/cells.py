@@ -52,11 +52,18 @@ class Cells:
 
 def tidy(text: str) -> str:
     """Remove the differences that nobody can see: spacing, control codes, split accents."""
-    if text.isalnum() and text.isascii():
-        return text
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
     return " ".join(text.split())
+
+
+def tidy_all(texts: list[str]) -> list[str]:
+    """Looks at the texts together first, since they seldom need any change."""
+    joined = f"|{'|'.join(texts)}|"
+    is_plain = joined.isascii() and joined.isprintable()
+    if is_plain and "  " not in joined and "| " not in joined and " |" not in joined:
+        return texts
+    return list(map(tidy, texts))
 
 
 def loosely(text: str) -> str:

@@ -13,7 +13,8 @@ from tafa.data.user import dates, numbers
 from tafa.data.user.cells import EMPTY, EMPTY_AMONG_NUMBERS, Cells, loosely, quoted, tidy
 from tafa.data.user.options import ReadOptions
 
-FEW_ROWS, FEW_SHARE = 3, 0.05  # up to here, words among numbers are slips and not categories
+FEW, FEW_SHARE = 3, 0.05
+MIXED_SHARE = 0.75  # of words, past which the numbers among them are not worth a note
 MANY_NUMBERS = 20  # distinct values, past which a column is not a list of codes
 WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 TRUTH = {"true": "True", "false": "False"}
@@ -36,10 +37,7 @@ class ColumnReader:
         self.texts = dict(zip(cells.names, cells.columns, strict=True))
         self.missing = {tidy(marker) for marker in options.missing}
         self.missing_numbers = list(numbers.parse_numbers(self.missing, ".")[0].values())
-        self.decimals = {
-            name: numbers.evident_decimal(dict.fromkeys(texts))
-            for name, texts in self.texts.items()
-        }
+        self.decimals = {name: numbers.evident_decimal(texts) for name, texts in self.texts.items()}
         self.dates: list[str] = []
         self.date_order = options.date_order
 
@@ -49,23 +47,19 @@ class ColumnReader:
         declared = name in self.cells.declared_categories and not must_be_numbers
         if name in options.categories or declared:
             return self.categories(name)
-        counts = Counter(self.texts[name])
-        for marker in EMPTY_AMONG_NUMBERS | self.missing:
-            del counts[marker]
+        empty = EMPTY_AMONG_NUMBERS | self.missing
+        if name not in options.dates and not dates.is_called_date(name):
+            decimal = options.decimal or self.decimals[name]
+            if (column := numbers.parse_plain(self.texts[name], decimal, empty)) is not None:
+                return self.without_missing(column)
+        counts = Counter(text for text in self.texts[name] if text not in empty)
         reading = self.best_reading(name, counts)
         strays = {text: count for text, count in counts.items() if text not in reading.values}
-        if strays and not must_be_numbers:
-            n_stray, n_filled = sum(strays.values()), counts.total()
-            if 2 * n_stray >= n_filled:
-                return self.categories(name)
-            few_words = len(strays) <= FEW_ROWS and len(reading.values) > MANY_NUMBERS
-            if n_stray > max(FEW_ROWS, FEW_SHARE * n_filled) and not few_words:
-                self.note(
-                    name,
-                    f"mixes {reading.kind}s with text such as {quoted(next(iter(strays)))} "
-                    "and is read as categories; see --numbers and --missing",
-                )
-                return self.categories(name)
+        if strays and not must_be_numbers and not are_slips(strays, counts):
+            if sum(strays.values()) <= MIXED_SHARE * counts.total():
+                mix = f"mixes {reading.kind}s with text such as {quoted(next(iter(strays)))}"
+                self.note(name, f"{mix} and is read as categories; see --numbers and --missing")
+            return self.categories(name)
         if strays:
             self.report(name, reading, strays)
         return self.convert(name, reading)
@@ -76,9 +70,11 @@ class ColumnReader:
         column = np.array([reading.values.get(text, np.nan) for text in self.texts[name]], float)
         if reading.kind == "date":
             self.dates.append(name)
-        elif reading.kind == "number":
-            column[np.isin(column, self.missing_numbers)] = np.nan
-        return column
+        return self.without_missing(column) if reading.kind == "number" else column
+
+    def without_missing(self, column: NDArray[Any]) -> NDArray[Any]:
+        """By value, so that --missing=-200 also covers -200,0."""
+        return np.where(np.isin(column, self.missing_numbers), np.nan, column)
 
     def best_reading(self, name: str, counts: Counter[str]) -> Reading:
         if name in self.options.dates or dates.are_serials(name, counts):
@@ -169,6 +165,14 @@ class ColumnReader:
     def error(self, name: str, text: str, cause: str) -> TafaError:
         line = self.cells.lines[self.texts[name].index(text)]
         return self.cells.error(line, f"column '{name}' has {quoted(text)}, {cause}")
+
+
+def are_slips(strays: dict[str, int], counts: Counter[str]) -> bool:
+    """Whether the words in a column are too few to make it a category."""
+    n_stray, n_filled = sum(strays.values()), counts.total()
+    few_rows = n_stray <= max(FEW, FEW_SHARE * n_filled)
+    few_words = len(strays) <= FEW and len(counts) - len(strays) > MANY_NUMBERS
+    return few_words or (few_rows and 2 * n_stray < n_filled)
 
 
 def level(text: str) -> str:

@@ -60,10 +60,15 @@ def parse_times(texts: Iterable[str]) -> dict[str, float]:
     return {text: hours for text in texts if (hours := parse_time(text)) is not None}
 
 
+def is_called_date(name: str) -> bool:
+    return "date" in re.findall("[a-z]+", name.lower())
+
+
 def are_serials(name: str, texts: Collection[str]) -> bool:
     """A column called a date, whose format was lost: 1954 to 2064 as a spreadsheet counts."""
-    called_date = "date" in re.findall("[a-z]+", name.lower())
-    return called_date and bool(texts) and all(re.fullmatch(r"[2-5]\d{4}", t) for t in texts)
+    return (
+        is_called_date(name) and bool(texts) and all(re.fullmatch(r"[2-5]\d{4}", t) for t in texts)
+    )
 
 
 def parse_day_number(text: str) -> float | None:

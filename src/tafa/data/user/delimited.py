@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from tafa.core import TafaError
-from tafa.data.user.cells import Cells, Row, tidy
+from tafa.data.user.cells import Cells, Row, tidy, tidy_all
 from tafa.data.user.limits import check_size
 from tafa.data.user.numbers import readings
 from tafa.data.user.options import ReadOptions
@@ -70,7 +70,7 @@ def split(lines: Sequence[str], separator: str, start: int = 0) -> Iterator[Row]
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for record in reader:
-                if any(cells := list(map(tidy, record))):
+                if any(cells := tidy_all(record)):
                     yield Row(start + 1, cells)
                 start = first + reader.line_num
         except csv.Error:
@@ -80,7 +80,7 @@ def split(lines: Sequence[str], separator: str, start: int = 0) -> Iterator[Row]
                 yield Row(start, [tidy(line)])
             else:
                 record = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                yield Row(start, list(map(tidy, record)))
+                yield Row(start, tidy_all(record))
 
 
 def sample(lines: Sequence[str], separator: str) -> list[list[str]]:

@@ -96,12 +96,13 @@ class Top:
         )
 
     def has_numbered_names(self, row: Row, cells: Cells) -> bool:
-        """As in 'id,2021,2022,2023'."""
+        """As in 'id,2021,2022,2023', or the '0,1,2' of an unnamed data frame."""
         values, words = self.over_numbers(row)
         counts_up = all(text.isdecimal() for text in values) and all(
             int(a) + 1 == int(b) for a, b in pairwise(values)
         )
-        if counts_up and len(values) > 1 and (words or len(values) > 3 or len(values[0]) == 4):
+        from_zero = values[:3] == ["0", "1", "2"]
+        if counts_up and len(values) > 1 and (words or from_zero or len(values[0]) == 4):
             cells.notes.append(f"took {cells.place} {row.line} as names; if not, pass --header no")
             return True
         if words:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tafa.core import TafaError
-from tafa.data.user.cells import Cells, tidy
+from tafa.data.user.cells import Cells, tidy, tidy_all
 from tafa.data.user.limits import check_size
 from tafa.data.user.options import ReadOptions
 
@@ -35,9 +35,11 @@ def read_columns(file: BinaryIO, options: ReadOptions, cells: Cells) -> None:
 def as_texts(column: Any, decimal: str | None) -> list[str]:
     texts: list[str] = []
     for chunk in column.chunks:
-        coded = chunk.dictionary_encode()
-        values = [tidy(text or "") for text in coded.dictionary.cast(pa.string()).to_pylist()]
-        if decimal and (pa.types.is_floating(chunk.type) or pa.types.is_decimal(chunk.type)):
-            values = [text.replace(".", decimal) for text in values]
-        texts += ["" if code is None else values[code] for code in coded.indices.to_pylist()]
+        if pa.types.is_dictionary(chunk.type):
+            levels = as_texts(pa.chunked_array([chunk.dictionary]), decimal)
+            texts += ["" if code is None else levels[code] for code in chunk.indices.to_pylist()]
+        else:
+            texts += tidy_all(chunk.cast(pa.string()).fill_null("").to_pylist())
+    if decimal and (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
+        return [text.replace(".", decimal) for text in texts]
     return texts
