@@ -3,11 +3,14 @@
 
 # What runs.
 datasets: [big5, cube, gas, grid, mnist]
-methods: [tafa, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt, sympol]
+methods:
+  [tafa, tafa-plus, planner, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt,
+   sympol, exact-greedy]
 seeds: [0]
 # budget: Fig. 3. search: Figs. 1 and 4. pooling: what the shared search costs.
-# leaves: Fig. 5. ablation: Fig. 6. Each runs only for the methods selected above.
-sweeps: [budget, search, pooling, leaves, ablation]
+# leaves: Fig. 5. ablation: Fig. 6. repairs: the ablation of tafa-plus.
+# Each runs only for the methods selected above.
+sweeps: [budget, search, pooling, leaves, ablation, repairs]
 
 results_dir: results
 data_mirror: null    # a folder to try before any download; TAFA_DATA_MIRROR names one too
@@ -32,6 +35,8 @@ method_settings:
   jafa: {rounds: 10}
   static: {search_rows: 6000, tuning_steps: 3000}
   static-anova: {iterations: 200}
+  exact-greedy: {datasets: [cube]}
+  # tafa-plus and the planner have no entry here or below: their settings follow from a table's size.
   # These two run at `tree_lams` only.
   ddt: &ppo
     lams: []
@@ -163,11 +168,16 @@ dataset_settings:
          check_rows: 3000}
       jafa:
         lams: [0.01, 0.03, 0.05, 0.06, 0.07]
+        width: 128
+        memory: 64
+        rate: 0.003
+        warm_rate: 0.001
         horizon: 22
-        pretrain_steps: 8000
-        anchor_steps: 30000
-        anchor_lam: 0.005
-        steps: 3000
+        pretrain_steps: 2500
+        pretrain_size: 40
+        anchor_steps: 16000
+        anchor_lam: 0.01
+        steps: 1500
       static: {max_size: 40, search_rows: 3000}
       static-anova:
         {sizes: [4, 6, 8, 10, 12, 14, 17, 20, 25, 32, 40, 50], train_rows: 20000, iterations: 100}

@@ -19,7 +19,7 @@ def greedy(losses, charges, size):
     return picks
 
 
-def neighbours(features, x, row, bought, k, leave_out=None):
+def _distances(features, x, row, bought):
     distances = np.zeros(len(x), np.float32)
     for feature in bought:
         start, end = features.starts[feature : feature + 2]
@@ -30,6 +30,11 @@ def neighbours(features, x, row, bought, k, leave_out=None):
                 squares = np.nan_to_num(squares)
                 squares[one_empty] = EMPTY_PENALTY if column == start else 0
             distances += squares
+    return distances
+
+
+def neighbours(features, x, row, bought, k, leave_out=None):
+    distances = _distances(features, x, row, bought)
     if leave_out is not None:
         distances[leave_out] = np.inf
     k = min(k, len(x) - (leave_out is not None))
@@ -53,3 +58,48 @@ def purchases(policy, row, leave_out=None):
         if not len(missing) or np.isinf(scores.min()):
             return order
         order.append(int(missing[prices.next_price(bought)[missing].argmin()]))
+
+
+def plus_purchases(policy, row):
+    """tafa-plus for one case."""
+    base, task = policy.base, policy.predictor.task
+    prices, templates = base.prices, base.templates
+    order = [base.first] if base.first >= 0 else []
+    while True:
+        bought = np.zeros(len(base.features), bool)
+        bought[order] = True
+        distances = _distances(base.features, base.x, row, order)
+        near = neighbours(base.features, base.x, row, order, base.k)
+        if policy.ties:
+            near = np.flatnonzero(distances <= distances[near].max())
+        predicted = policy.predictor.predict_one(row, np.array(order, int))
+        weights = np.ones(len(near))
+        if policy.class_mix and not task.is_regression:
+            labels = policy.labels[near]
+            weights = (predicted[labels] + 1e-9) / np.bincount(labels)[labels]
+        total = prices.cost(templates | bought)
+        scores = np.average(base.losses[near], axis=0, weights=weights)
+        scores += base.lam * (total - prices.cost(bought))
+        scores[total > prices.limit] = np.inf
+        complete = ~(templates & ~bought).any(axis=1)
+        stopping = scores[complete].min(initial=np.inf)
+        if policy.own_stop:
+            stopping = task.uncertainty(predicted[None])[0]
+        scores[complete] = np.inf
+        if stopping <= scores.min():
+            return order
+        votes = np.arange(len(scores)) == scores.argmin()
+        if policy.temperature:
+            votes = np.exp((scores.min() - scores) / policy.temperature)
+        missing = np.flatnonzero(templates[scores.argmin()] & ~bought)
+        ranks = votes @ templates[:, missing] / (prices.next_price(bought)[missing] + 1e-9)
+        order.append(int(missing[ranks.argmax()]))
+
+
+def worths(worth, state, lam):
+    """The planner's gains and prospects, with the true exponential."""
+    network = worth.network
+    first = state.inputs() @ network.weights[0] + worth.openings(np.array([lam]))
+    second = np.maximum(first, 0) @ network.weights[1] + network.biases[1]
+    logs = np.maximum(second, 0) @ network.weights[2] + network.biases[2]
+    return np.split(np.exp(logs), 2, axis=1)

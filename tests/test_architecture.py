@@ -9,10 +9,10 @@ from tafa.methods import registry
 # As docs/architecture.md draws them: a part may import only from the lines below its own.
 LAYERS = [
     ["cli"],
-    ["study"],
+    ["estimator", "study"],
     ["methods"],
     ["trainers"],
-    ["templates", "trees"],
+    ["planning", "templates", "trees"],
     ["evaluation"],
     ["predictors"],
     ["data", "learning"],

@@ -11,6 +11,7 @@ dataset_settings:
     search_sweep: {lams: [0.06, 0.14], budget: 1500}
     methods:
       tafa: {candidates: 3000, search_rows: 5000}
+      planner: {steps: 1500}
       tafa-interp: {leaf_sweep: [2, 8]}
       aaco: {k: 10, subsets: 200}
       dime: {horizon: 10, steps: 3000, pretrain_steps: 300, rounds: 5}

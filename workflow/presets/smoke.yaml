@@ -15,6 +15,10 @@ dataset_settings:
       tafa:
         {lams: [0.02, 0.06], templates: 8, candidates: 100, rounds: 2, search_rows: 300,
          neighbour_rows: 1000, tuning_steps: 20}
+      tafa-plus:
+        {templates: 8, candidates: 50, rounds: 2, max_size: 8, search_rows: 200, check_rows: 100,
+         neighbour_rows: 500, shared_tuning_steps: 20, tuning_steps: 20}
+      planner: {width: 16, second_width: 16, horizon: 6, steps: 20, tuning_steps: 30, check_rows: 50}
       tafa-interp: {iterations: 2, rows: 200, leaf_sweep: [2]}
       tafa-student: {iterations: 2, rows: 200, steps: 50}
       aaco: {lams: [0.06], k: 5, subsets: 20, neighbour_rows: 500}

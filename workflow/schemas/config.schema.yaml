@@ -11,6 +11,7 @@ $defs:
   method:
     properties:
       module: {type: string}
+      datasets: {type: array, items: *name}
       lams: *lams
       leaf_sweep: {type: array, items: {type: integer, minimum: 2}}
       test_rows: *limit
@@ -24,7 +25,7 @@ properties:
   datasets: {type: array, minItems: 1, items: *name}
   methods: {type: array, minItems: 1, items: *name}
   seeds: {type: array, minItems: 1, items: {type: integer, minimum: 0}}
-  sweeps: {type: array, items: {enum: [budget, search, pooling, leaves, ablation]}}
+  sweeps: {type: array, items: {enum: [budget, search, pooling, leaves, ablation, repairs]}}
   results_dir: {type: string, minLength: 1, pattern: "^[^{}]*$"}
   data_mirror: {type: [string, "null"]}
   device: {type: string, pattern: "^(auto|cpu|mps|cuda(:[0-9]+)?)$"}

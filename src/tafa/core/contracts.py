@@ -32,6 +32,11 @@ class Predictor(ABC):
         mask[bought] = True
         return self.predict(State.reveal(self.features, row[None], mask))[0]
 
+    def predict_ahead(self, x: Array, bought: Array, tries: Array) -> Array:
+        """(1 + tries, rows, outputs): from each row's set, then with each of its tries added."""
+        masks = [bought, *(bought | np.eye(len(self.features), dtype=bool)[t] for t in tries.T)]
+        return np.stack([self.predict(State.reveal(self.features, x, mask)) for mask in masks])
+
     def losses(self, rows: Rows, bought: Array) -> Array:
         """The loss of each row, given one set for all rows or one per row."""
         return self.task.loss(self.predict(State.reveal(self.features, rows.x, bought)), rows.y)

@@ -15,6 +15,8 @@ from tafa.core.storage import storable
 NO_PANEL = -1
 # Lets 0.1 + 0.2 fit under a cap of 0.3.
 CAP_TOLERANCE = 1e-12
+# A feature this many times cheaper than the dearest has no say in the range of λ.
+PRICE_SPREAD = 1000
 
 
 @storable("prices")
@@ -60,6 +62,13 @@ class Prices:
     def typical(self) -> float:
         """The mean price, which gives λ its scale; 1 if everything is free."""
         return float(self.cost(np.ones(len(self.price), bool)) / len(self.price) or 1)
+
+    def lam_range(self, least: float, most: float) -> list[float]:
+        """From the λ at which the dearest feature costs `least` nats, to the cheapest `most`."""
+        alone = self.next_price(np.zeros(len(self.price), bool))
+        dearest = alone.max() or 1.0
+        cheapest = alone[alone >= dearest / PRICE_SPREAD].min(initial=dearest)
+        return [float(least / dearest), float(most / cheapest)]
 
     @cached_property
     def members(self) -> NDArray[Any]:

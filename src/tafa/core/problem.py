@@ -1,7 +1,7 @@
 """Features, rows and the task: what a method learns from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -28,6 +28,11 @@ class Features:
     offset: Array  # (columns,) original value = encoded value × scale + offset
     scale: Array
     has_blanks: bool = False
+    # For a user's table. (columns, 2, knots): original values and their encodings, which take the
+    # place of offset and scale.
+    knots: Array | None = None
+    # For a user's table: the level of each column of a category, with None for all the rarer ones.
+    levels: list[list[str | None]] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -39,6 +44,16 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def encoded(self, column: int, original: Any) -> Any:
+        if self.knots is None:
+            return (original - self.offset[column]) / self.scale[column]
+        return np.interp(original, *self.knots[column])
+
+    def original(self, column: int, encoded: Any) -> Any:
+        if self.knots is None:
+            return encoded * self.scale[column] + self.offset[column]
+        return np.interp(encoded, *self.knots[column, ::-1])
 
     @cached_property
     def owner(self) -> Array:
@@ -114,6 +129,14 @@ class Rows:
 
     def __getitem__(self, index: Array | slice) -> "Rows":
         return Rows(self.x[index], self.y[index])
+
+    @staticmethod
+    def join(*parts: "Rows") -> "Rows":
+        return Rows(np.vstack([part.x for part in parts]), np.concatenate([p.y for p in parts]))
+
+    def some(self, size: int | None, rng: np.random.Generator) -> Array:
+        """The numbers of at most `size` rows, ascending."""
+        return np.sort(rng.permutation(len(self))[:size])
 
     def sample(self, size: int | None, rng: np.random.Generator) -> "Rows":
         """At most `size` rows, in their original order."""

@@ -6,7 +6,6 @@ come out of it, and nothing is unpickled.
 
 import json
 import math
-import zipfile
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -25,7 +24,10 @@ _KINDS: dict[type, str] = {}
 
 
 def storable(kind: str) -> Callable[[T], T]:
-    """Register a dataclass for storage. `kind` and the field names are part of the file format."""
+    """Register a dataclass for storage. `kind` and the field names are part of the file format.
+
+    If it has a `for_storage` method, the copy which that returns is stored.
+    """
 
     def register(cls: T) -> T:
         _CLASSES[kind], _KINDS[cls] = cls, kind
@@ -34,12 +36,12 @@ def storable(kind: str) -> Callable[[T], T]:
     return register
 
 
-def save(value: Any, path: Path) -> None:
+def save(value: Any, path: Path, compress: bool = False) -> None:
     arrays: dict[str, Any] = {}
     manifest = {"format_version": FORMAT_VERSION, "value": _encode(value, arrays)}
     arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, **arrays)
+        (np.savez_compressed if compress else np.savez)(file, **arrays)
 
 
 def load(path: Path) -> Any:
@@ -50,7 +52,9 @@ def load(path: Path) -> Any:
             return _decode(manifest["value"], arrays, path)
     except TafaError:
         raise
-    except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+    except (FileNotFoundError, IsADirectoryError, PermissionError):
+        raise
+    except Exception as error:  # zip, zlib, NumPy and JSON each fail in several ways
         raise TafaError(f"{path} is damaged or is not a tafa file") from error
 
 
@@ -67,7 +71,8 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        name = f"array{len(arrays)}"
+        same = (name for name, stored in arrays.items() if stored is value)
+        name = next(same, f"array{len(arrays)}")
         arrays[name] = value
         return {"array": name}
     if isinstance(value, list | tuple):
@@ -75,6 +80,7 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
     if isinstance(value, dict):
         return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
     if type(value) in _KINDS:
+        value = value.for_storage() if hasattr(value, "for_storage") else value
         content = {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)}
         return {"kind": _KINDS[type(value)], "fields": content}
     raise TafaError(f"cannot store a {type(value).__name__}: it is not a @storable dataclass")

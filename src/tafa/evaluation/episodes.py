@@ -48,6 +48,11 @@ class Episodes:
         self.bought[cases, features] = self.paid[cases, features] = True
         return after - before
 
+    def supply(self, cases: Array, feature: int, values: Array) -> None:
+        """Set the hidden values of a feature, for live cases, which have none until measured."""
+        start, end = self.features.starts[feature : feature + 2]
+        self._hidden[cases, start:end] = values
+
     def restart(self, cases: Array, x: Array) -> None:
         """Put fresh rows, with nothing bought, in the place of finished cases."""
         self._hidden[cases] = x

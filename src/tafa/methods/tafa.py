@@ -11,7 +11,7 @@ import numpy as np
 
 from tafa.core import Agent, Array, Method, Predictor, Rows, Setup, TafaError, setting
 from tafa.evaluation.first_feature import first_feature
-from tafa.predictors.fitting import CHECK_ROWS, Sampler, is_tunable, over_subsets, tune
+from tafa.predictors.fitting import CHECK_ROWS, half_and_half, is_tunable, over_subsets, tune
 from tafa.templates.cache import NO_PARENT, LossCache
 from tafa.templates.candidates import Space
 from tafa.templates.greedy import greedy
@@ -59,7 +59,7 @@ class Tafa(Method):
     def fit(self, setup: Setup, shared: LossCache | None, lam: float) -> Agent:
         templates, predictor = self.select(setup, shared, lam)
         train = setup.problem.train
-        rows = _some_rows(train, self.neighbour_rows, setup.rng("neighbours"))
+        rows = train.some(self.neighbour_rows, setup.rng("neighbours"))
         policy = TemplatePolicy(
             features=setup.problem.features,
             prices=setup.problem.prices,
@@ -115,7 +115,7 @@ class Tafa(Method):
             Space(problem.prices, self._first(setup, lams), self.max_size),
             setup.predictor,
             problem.train,
-            _some_rows(problem.train, self.search_rows, rng),
+            problem.train.some(self.search_rows, rng),
             min(self.candidates * self.rounds, 2 ** len(problem.features)),
             rng,
         )
@@ -137,11 +137,11 @@ class Tafa(Method):
             charges = policy.lam * problem.prices.cost(masks)
             return -float((predictor.losses(valid, masks) + charges).mean())
 
-        numbers = _some_rows(problem.train, VISITED_ROWS, rng)
+        numbers = problem.train.some(VISITED_ROWS, rng)
         visited = policy.final_masks(problem.train.x[numbers], leave_out=numbers)
         valid_masks = policy.final_masks(valid.x)
-        masks = _half_and_half(problem.train, policy.templates, problem.train[numbers], visited)
-        held_out = _half_and_half(valid, policy.templates, valid, valid_masks)(rng, CHECK_ROWS)
+        masks = half_and_half(problem.train, policy.templates, problem.train[numbers], visited)
+        held_out = half_and_half(valid, policy.templates, valid, valid_masks)(rng, CHECK_ROWS)
         tuned = tune(frozen, masks, held_out, self.tuning_steps, rng, setup.device)
         if tuned is not frozen:
             losses = _losses_by_row(tuned, problem.train[policy.rows], policy.templates)
@@ -151,24 +151,8 @@ class Tafa(Method):
         return Agent(policy, frozen)
 
 
-def _some_rows(rows: Rows, size: int | None, rng: np.random.Generator) -> Array:
-    return np.sort(rng.permutation(len(rows))[:size])
-
-
 def _losses_by_row(predictor: Predictor, rows: Rows, templates: Array) -> Array:
     return np.ascontiguousarray(predictor.subset_losses(rows, templates).T)
-
-
-def _half_and_half(rows: Rows, templates: Array, visitors: Rows, visited: Array) -> Sampler:
-    """Half a batch pairs any row with any template, and half is what the policy ended with."""
-
-    def draw(rng: np.random.Generator, count: int) -> tuple[Rows, Array]:
-        some, masks = over_subsets(rows, templates)(rng, count // 2)
-        cases = rng.integers(len(visitors), size=count - count // 2)
-        x, y = np.vstack([some.x, visitors.x[cases]]), np.concatenate([some.y, visitors.y[cases]])
-        return Rows(x, y), np.vstack([masks, visited[cases]])
-
-    return draw
 
 
 METHOD = Tafa

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tafa.core import Agent, Array, Setup, setting
-from tafa.trainers.dagger import Lessons, Student, dagger, teacher_policy
+from tafa.trainers.dagger import Lessons, Student, dagger
+from tafa.trainers.teachers import as_teacher
 from tafa.trees.policy import TreePolicy
 from tafa.trees.pruning import prune
 from tafa.trees.tree import Leaf, Node, Split
@@ -19,7 +20,7 @@ class TafaInterp(Student):
     design: str = setting("stages", enum=["stages", "global", "feature-act"])
 
     def fit(self, setup: Setup, shared: Agent, lam: float) -> Agent:
-        problem, teacher, size = setup.problem, teacher_policy(shared), self.max_leaves
+        problem, teacher, size = setup.problem, as_teacher(shared), self.max_leaves
         staged, names_features = self.design != "global", self.design == "feature-act"
         if not staged:
             ensemble = replace(self, design="stages").fit(replace(setup, tables={}), shared, lam)

@@ -29,7 +29,8 @@ from tafa.learning.kernels import forward, next_price, reveal
 from tafa.learning.network import Network
 from tafa.learning.torch_tools import tensor, torch
 from tafa.templates.policy import next_in_template
-from tafa.trainers.dagger import Lessons, Student, dagger, teacher_policy
+from tafa.trainers.dagger import Lessons, Student, dagger
+from tafa.trainers.teachers import as_teacher
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class TafaStudent(Student):
     temperature: float = setting(0.1, minimum=0)
 
     def fit(self, setup: Setup, shared: Agent, lam: float) -> Agent:
-        teacher, problem = teacher_policy(shared), setup.problem
+        teacher, problem = as_teacher(shared), setup.problem
         device, rng = torch_tools.torch_device(setup.device), setup.rng("student")
         torch_tools.seed_torch(rng)
         sizes = [problem.features.n_inputs, self.width, self.width, len(teacher.templates)]

@@ -72,13 +72,16 @@ def tune(
     steps: int,
     rng: np.random.Generator,
     device: str,
-    rate: float = TUNING_RATE,
-    patience: int = PATIENCE,
+    thorough: bool = False,
 ) -> Predictor:
-    """A copy that is tuned to the masks of `train`, or `predictor` itself if none is better."""
+    """A copy that is tuned to the masks of `train`, or `predictor` itself if none is better.
+
+    A `thorough` run has twice the rate. It never stops early, as it gains when the rate falls.
+    """
     if not (steps and is_tunable(predictor)):
         return predictor
     assert isinstance(predictor, MaskedMLP)
+    rate, patience = (2 * TUNING_RATE, CHECKS) if thorough else (TUNING_RATE, PATIENCE)
     settings = PredictorSettings(steps=steps, rate=rate)
     return _train(predictor, train, held_out, settings, rng, device, patience)
 
@@ -93,6 +96,17 @@ def over_subsets(rows: Rows, subsets: Array) -> Sampler:
         rows[rng.integers(len(rows), size=count)],
         subsets[rng.integers(len(subsets), size=count)],
     )
+
+
+def half_and_half(rows: Rows, templates: Array, visitors: Rows, visited: Array) -> Sampler:
+    """Half a batch pairs any row with any template, and half is what the policy ended with."""
+
+    def draw(rng: np.random.Generator, count: int) -> tuple[Rows, Array]:
+        some, masks = over_subsets(rows, templates)(rng, count // 2)
+        cases = rng.integers(len(visitors), size=count - count // 2)
+        return Rows.join(some, visitors[cases]), np.vstack([masks, visited[cases]])
+
+    return draw
 
 
 def _train(

@@ -10,6 +10,7 @@ from tafa.core import Array, Features, Predictor, Rows, State, Task, storable
 from tafa.core.problem import MIN_PROBABILITY
 from tafa.learning.kernels import forward, from_raw, reveal
 from tafa.learning.network import Network
+from tafa.learning.tokens import add_token
 
 # Rows per matrix product: enough to amortise packing the weights, few enough to stay in cache.
 BLOCK_ROWS = 1024
@@ -31,6 +32,12 @@ class MaskedMLP(Predictor):
 
     def predict_one(self, row: Array, bought: Array) -> Array:
         return _predict_one(row, bought, *self._kernel_arguments)
+
+    def predict_ahead(self, x: Array, bought: Array, tries: Array) -> Array:
+        (weight, *weights), (bias, *biases) = self.network.weights, self.network.biases
+        first = _first_layers(x, bought, tries, self.features.starts, weight, bias)
+        raw = Network(weights, biases)(first.reshape(-1, len(bias)))
+        return self.task.from_raw(raw).reshape(len(first), len(x), -1)
 
     @cached_property
     def _kernel_arguments(self) -> tuple[Array, tuple[Array, ...], tuple[Array, ...], bool]:
@@ -127,6 +134,24 @@ def _add_and_relu(layer: Array, bias: Array) -> None:
     for i in range(layer.shape[0]):
         for j in range(layer.shape[1]):
             layer[i, j] = max(layer[i, j] + bias[j], np.float32(0))
+
+
+@njit(cache=True, nogil=True)
+def _first_layers(
+    x: Array, bought: Array, tries: Array, starts: Array, weight: Array, bias: Array
+) -> Array:
+    layers = np.empty((1 + tries.shape[1], len(x), len(bias)), np.float32)
+    for case in range(len(x)):
+        total = bias.copy()
+        for feature in np.flatnonzero(bought[case]):
+            add_token(total, weight, x[case], feature, starts)
+        for n in range(len(layers)):
+            for unit in range(len(bias)):
+                layers[n, case, unit] = total[unit]
+            if n:
+                add_token(layers[n, case], weight, x[case], tries[case, n - 1], starts)
+    _relu(layers.reshape(-1))
+    return layers
 
 
 @njit(cache=True, nogil=True)

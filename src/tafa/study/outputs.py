@@ -22,6 +22,7 @@ FROM_SUMMARY: dict[str, tuple[str, str, Callable[[Cell], bool]]] = {
     "fig4": ("search", "plain_and_mutation", lambda cell: cell.variant.startswith("search-")),
     "fig5": ("leaves", "rivals", lambda cell: cell.variant.startswith(("leaves-", "main-"))),
     "fig6": ("leaves", "ablations", lambda cell: cell.variant.startswith("global-")),
+    "repairs": ("repairs", "worth", lambda cell: cell.variant == "bare"),
 }
 
 

@@ -15,7 +15,7 @@ from tafa.study.config import dataset_names, extract_name
 from tafa.study.layout import Cell, Layout, lam_text
 
 # Keys among a method's settings that are for the study, and never reach the method.
-STUDY_KEYS = ("module", "lams", "leaf_sweep", "test_rows")
+STUDY_KEYS = ("module", "datasets", "lams", "leaf_sweep", "test_rows")
 
 
 class Plan:
@@ -76,10 +76,15 @@ class Plan:
             Cell(dataset, seed, method, variant.folder, lam)
             for seed in self.seeds
             for method in methods or self.methods
+            if self.runs_on(dataset, method)
             for sweep, variant in self.variants(dataset, method).values()
             if sweep in selected
             for lam in dict.fromkeys(map(lam_text, variant.lams))
         ]
+
+    def runs_on(self, dataset: str, method: str) -> bool:
+        only = self.entry(dataset, method).get("datasets")
+        return only is None or bool({dataset, self.defined[dataset]} & set(only))
 
     def entry(self, dataset: str, method: str) -> dict[str, Any]:
         """A method's settings, with the dataset's own laid over them."""

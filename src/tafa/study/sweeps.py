@@ -1,4 +1,4 @@
-"""The variants of a method: its main line on the λ grid, and the sweeps behind Figs. 3 to 6."""
+"""The variants of a method: its main line on the λ grid, and those of each sweep."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +9,14 @@ from tafa.core import TafaError
 # Figs. 3b and 4 compare the searches alone: per λ, against the frozen common predictor.
 BARE_SEARCH = {"pooled_lams": [], "tuning_steps": 0, "tune_every_round": False}
 BUDGET_ROUNDS = 3
+FROZEN_TEACHER = {"teacher_method": "tafa", "teacher": "frozen"}
+# The last tuning and the fall-back would hide what a repair of tafa-plus is worth.
+BARE_PLUS = {"tuning_steps": 0, "fall_back": False}
+WITHOUT_REPAIR: dict[str, dict[str, Any]] = {
+    **{name: {name: False} for name in ("seeded", "choose_first", "ties")},
+    "ks": {"ks": [10]},
+    **{name: {name: False} for name in ("vote", "own_stop", "class_mix")},
+}
 
 
 @dataclass(frozen=True)
@@ -44,11 +52,16 @@ def variants(
             Variant("frozen", tree_lams, {"tuning_steps": 0, "tune_every_round": False})
         ]
     elif method == "tafa-interp":
-        found["leaves"] = by_size("leaves", teacher="frozen")
+        found["leaves"] = by_size("leaves", **FROZEN_TEACHER)
         found["ablation"] = [
             variant
             for design in ("global", "feature-act")
-            for variant in by_size(design, teacher="frozen", design=design)
+            for variant in by_size(design, design=design, **FROZEN_TEACHER)
+        ]
+    elif method == "tafa-plus":
+        found["repairs"] = [Variant("bare", tree_lams, BARE_PLUS)] + [
+            Variant(f"without-{name}", tree_lams, BARE_PLUS | settings)
+            for name, settings in WITHOUT_REPAIR.items()
         ]
     elif lams:
         found["leaves"] = by_size("leaves")

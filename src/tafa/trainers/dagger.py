@@ -9,10 +9,11 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from tafa.core import STOP, Agent, Array, Bill, Method, Policy, Setup, State, TafaError, setting
+from tafa.core import STOP, Agent, Array, Bill, Method, Policy, Setup, State, setting
 from tafa.evaluation.first_feature import first_before
 from tafa.evaluation.rollout import acquire, validation_reward
-from tafa.templates.policy import TemplatePolicy, next_in_template
+from tafa.templates.policy import next_in_template
+from tafa.trainers.teachers import Teacher, as_teacher
 
 VALIDATION_ROWS = 3000
 
@@ -39,20 +40,15 @@ class Lessons:
 
 @dataclass(frozen=True)
 class Student(Method):
-    """A method whose `shared` is the agent of `tafa` at the same λ."""
+    """A method whose `shared` is its teacher's agent at the same λ."""
 
-    teacher: str = "main"  # the variant of tafa that teaches
+    teacher_method: str = setting("tafa", enum=["tafa", "tafa-plus", "planner"])
+    teacher: str = "main"  # the variant of that method
     iterations: int = setting(5, minimum=1)
     rows: int = setting(1500, minimum=1)  # training rows rolled out in each iteration
 
     def taught_by(self) -> tuple[str, str]:
-        return "tafa", self.teacher
-
-
-def teacher_policy(teacher: Any) -> TemplatePolicy:
-    if not (isinstance(teacher, Agent) and isinstance(teacher.policy, TemplatePolicy)):
-        raise TafaError("a student needs a teacher: pass `fit` an agent of tafa as `shared`")
-    return teacher.policy
+        return self.teacher_method, self.teacher
 
 
 def dagger(
@@ -64,7 +60,7 @@ def dagger(
     rows: int = 1500,
 ) -> P:
     """The iterate with the best validation reward. `learn` is given all the lessons so far."""
-    problem, expert = setup.problem, teacher_policy(teacher)
+    problem, expert = setup.problem, as_teacher(teacher)
     lessons = _no_lessons(expert)
     students: list[P] = []
     rewards = []
@@ -86,7 +82,7 @@ def dagger(
 class _Recorder(Policy):
     """Has the teacher label every state, while the student, if there is one yet, decides."""
 
-    teacher: TemplatePolicy
+    teacher: Teacher
     student: Policy | None
     numbers: Array  # of the training rows that are rolled out
     lessons: list[Lessons]
@@ -98,9 +94,8 @@ class _Recorder(Policy):
         teacher = self.teacher
         if teacher.first >= 0 and not state.bought.any():
             return np.full(len(state), teacher.first)
-        scores = teacher.scores(state, bill, self._running)
-        best, affordable = scores.argmin(axis=1), np.isfinite(scores).any(axis=1, keepdims=True)
-        purchases = next_in_template(teacher.templates[best] & affordable, bill)
+        purchases, scores = teacher.advise(state, bill, self._running)
+        best = scores.argmin(axis=1)
         stages = state.bought.sum(axis=1)
         self.lessons.append(
             Lessons(state.inputs(), stages, scores.astype(np.float32), best, purchases)
@@ -108,7 +103,7 @@ class _Recorder(Policy):
         return purchases if self.student is None else self.student.choose(state, bill)
 
 
-def _no_lessons(teacher: TemplatePolicy) -> Lessons:
+def _no_lessons(teacher: Teacher) -> Lessons:
     """They stay empty where the cap leaves nothing to decide."""
     inputs = np.empty((0, teacher.features.n_inputs), np.float32)
     scores, none = np.empty((0, len(teacher.templates)), np.float32), np.empty(0, np.int64)
@@ -140,7 +135,7 @@ def distil(
     setup: Setup, teacher: Agent, lam: float, classifier: Classifier, **settings: int
 ) -> Agent:
     """`dagger`, with its settings, into copies of any unfitted classifier."""
-    expert = teacher_policy(teacher)
+    expert = as_teacher(teacher)
 
     def learn(lessons: Lessons) -> ClassifierPolicy:
         if not len(lessons):

@@ -86,7 +86,7 @@ def _preamble(policy: TreePolicy) -> Iterator[str]:
         yield "At each step, follow these rules from the top."
     yield "'Buy A, else B' means the first of them that is not bought yet."
     yield f"A feature is known once it is bought{' and not empty' if features.has_blanks else ''}."
-    if len(features.owner) > len(features):
+    if len(features.owner) > len(features) and not features.levels:
         yield "A[i] is column i of feature A, counted from 0."
     if math.isfinite(prices.cap):
         yield f"Pass over a feature that would take the total cost above {number(prices.cap)}."

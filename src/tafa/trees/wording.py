@@ -129,6 +129,10 @@ class _Wording:
         features, threshold = self.policy.features, node.threshold
         subject = name(features, feature)
         start, end = features.starts[feature : feature + 2]
+        if features.levels and features.levels[feature]:
+            level = features.levels[feature][node.column - start]
+            text = "a rare level" if level is None else json.dumps(level, ensure_ascii=False)
+            return f"{subject} is {text}", f"{subject} is not {text}"
         if end - start > 1:
             subject += f"[{node.column - start}]"
         value = number(units.shortest(features, node.column, threshold, threshold, threshold))

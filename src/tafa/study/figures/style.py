@@ -19,9 +19,12 @@ STYLE: Any = {
     "text.parse_math": False,  # a name with a $ stays text
 }
 
-# Paul Tol's muted scheme, which stays distinct under the common kinds of colour blindness.
+# Paul Tol's muted scheme, which stays distinct under the common kinds of colour blindness. This
+# project's own two methods are from his vibrant one.
 METHODS = {
     "tafa": ("#332288", "o"),
+    "tafa-plus": ("#0077BB", "h"),
+    "planner": ("#EE7733", "*"),
     "tafa-interp": ("#88CCEE", "^"),
     "tafa-student": ("#44AA99", "v"),
     "aaco": ("#CC6677", "s"),
@@ -31,8 +34,9 @@ METHODS = {
     "static-anova": ("#999999", "+"),
     "ddt": ("#AA4499", "X"),
     "sympol": ("#999933", "p"),
+    "exact-greedy": ("#555555", "1"),
 }
-GUEST_COLOUR, GUEST_MARKERS = "#882255", "*<>hd"
+GUEST_COLOUR, GUEST_MARKERS = "#882255", "<>dH8"
 
 
 def look(method: str) -> dict[str, Any]:

@@ -1,0 +1,157 @@
+"""The planner: one network that knows what each purchase is worth, later ones included, at any λ.
+
+It is this project's own method. docs/planner.md explains it.
+"""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tafa.core import Agent, Array, Method, Predictor, Problem, Rows, Setup, setting
+from tafa.learning import torch_tools
+from tafa.learning.tokens import round_progress
+from tafa.learning.training import Training
+from tafa.planning.learner import Learner, lessons
+from tafa.planning.policy import PlannerPolicy, Rule
+from tafa.planning.rules import choose_rules, mean_reward
+from tafa.planning.walks import Wandering, walk
+from tafa.planning.worth import Worth
+from tafa.predictors.fitting import CHECK_ROWS, Sampler, is_tunable, tune
+
+CHARGES = 0.003, 0.4  # in nats: the dearest feature at the least λ, and the cheapest at the largest
+WALKING = Rule(foresight=0.1, hope=1, caution=1)  # what training follows
+TUNING_WALKS = 100_000
+
+
+class Sizes(NamedTuple):
+    width: int
+    second_width: int
+    steps: int
+    tuning_steps: int
+    tries: int
+    deep_tries: int
+
+
+MANY_FEATURES = 64
+NARROW, WIDE = Sizes(128, 96, 4000, 9000, 4, 4), Sizes(256, 128, 8000, 24_000, 3, 1)
+
+
+@dataclass(frozen=True)
+class Planner(Method):
+    """A setting that is None follows from the size of the table."""
+
+    width: int | None = setting(None, minimum=1)  # of the first layer
+    second_width: int | None = setting(None, minimum=1)
+    horizon: int = setting(40, minimum=1, maximum=30_000)  # purchases in a case, at most
+    steps: int | None = setting(None, minimum=1)
+    batch: int = setting(40, minimum=1)  # walks in a step
+    rate: float = setting(0.02, exclusiveMinimum=0)  # the peak, at a first layer of 128
+    weight_decay: float = setting(0.02, minimum=0)
+    tries: int | None = setting(None, minimum=1)  # purchases whose gain is learnt in each state
+    deep_tries: int | None = setting(None, minimum=1)  # of these, those whose prospect is too
+    stray: float = setting(0.1, minimum=0, maximum=1)  # random purchases in a walk
+    trace: float = setting(0.7, minimum=0, maximum=1)  # 0 bootstraps; 1 uses the walk's own return
+    imitation: float = setting(0.1, minimum=0)  # the weight of copying the predictor
+    look_ahead: bool = True  # without it, prospects are learnt but never used
+    tuning_steps: int | None = setting(None, minimum=0)  # of the predictor; 0 keeps it frozen
+    rounds: int = setting(4, minimum=1)  # after each, the predictor is tuned
+    check_rows: int = setting(3000, minimum=1)  # validation rows that choose the rules
+
+    def shared_settings(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def prepare(self, setup: Setup) -> Agent:
+        problem, sizes = setup.problem, self.sizes(setup.problem)
+        worth, predictor = self._learn(setup, sizes)
+        rng = setup.rng("answering")
+        predictor = _tuned(setup, worth, predictor, sizes.tuning_steps * 2 // 3, rng, own_rows=True)
+        valid = problem.valid[: self.check_rows]
+        return Agent(choose_rules(worth, predictor, valid, self.look_ahead), predictor)
+
+    def fit(self, setup: Setup, shared: Agent, lam: float) -> Agent:
+        assert isinstance(shared.policy, PlannerPolicy)
+        return replace(shared, policy=shared.policy.at(lam))
+
+    def sizes(self, problem: Problem) -> Sizes:
+        sizes = WIDE if len(problem.features) > MANY_FEATURES else NARROW
+        given = {name: getattr(self, name) for name in Sizes._fields}
+        return sizes._replace(**{name: size for name, size in given.items() if size is not None})
+
+    def _learn(self, setup: Setup, sizes: Sizes) -> tuple[Worth, Predictor]:
+        """The network, and the predictor that its gains came from."""
+        problem, rounds = setup.problem, min(self.rounds, sizes.steps)
+        torch_tools.seed_torch(setup.rng("planner"))
+        horizon, device = (
+            min(self.horizon, len(problem.features)),
+            torch_tools.torch_device(setup.device),
+        )
+        learner = Learner(problem, sizes[:2], problem.prices.lam_range(*CHARGES), horizon, device)
+        optimiser = torch_tools.AdamW(learner.networks.parameters(), self.weight_decay)
+        peak = self.rate * min(1, 128 / sizes.width)
+        deep = min(sizes.deep_tries, sizes.tries)
+        wandering = Wandering(sizes.tries, deep, self.stray, overrun=0.95, known=0.05)
+        training = Training(setup, "planning", learner.networks, [optimiser], rounds)
+        predictor = training.memory.get("predictor", setup.predictor)
+        for index, rng in training:
+            if index:
+                steps = sizes.tuning_steps // (3 * (rounds - 1))
+                predictor = _tuned(setup, learner.worth(), predictor, steps, rng, own_rows=False)
+                training.memory["predictor"] = predictor
+            for progress in round_progress(index, rounds, sizes.steps):
+                worth = learner.worth()
+                rows = problem.train[rng.integers(len(problem.train), size=self.batch)]
+                lams = _draw_lams(worth, self.batch, rng)
+                walks = walk(worth, rows.x, lams, WALKING, wandering, rng)
+                if np.isfinite(walks.price).any():
+                    taught = lessons(predictor, rows, lams, walks, self.trace)
+                    loss = learner.loss(taught, worth.position(taught.lams), self.imitation)
+                    optimiser.descend(loss, peak * torch_tools.one_cycle(progress))
+            training.check()
+            valid = problem.valid[: self.check_rows]
+            training.report(reward=mean_reward(learner.worth(), predictor, valid, WALKING))
+        return learner.worth(), predictor
+
+
+def _tuned(
+    setup: Setup,
+    worth: Worth,
+    predictor: Predictor,
+    steps: int,
+    rng: np.random.Generator,
+    own_rows: bool,
+) -> Predictor:
+    """Tuned to the sets that the policy visits, each on the row that led to it or on any row.
+
+    With its own rows, a predictor learns to read the class from the set. That helps it to answer,
+    but it then takes any unusual purchase for news, so it must not be the one that values them.
+    """
+    if not (steps and is_tunable(predictor)):
+        return predictor
+
+    def visits(rows: Rows, count: int, wandering: Wandering) -> Sampler:
+        numbers = np.resize(rng.permutation(len(rows)), count)
+        walks = walk(worth, rows.x[numbers], _draw_lams(worth, count, rng), WALKING, wandering, rng)
+        ends = walks.ends
+
+        def draw(rng: np.random.Generator, size: int) -> tuple[Rows, Array]:
+            states = rng.integers(len(walks.walk), size=size)
+            states[::2] = ends[rng.integers(len(ends), size=len(states[::2]))]
+            cases = numbers[walks.walk[states]] if own_rows else rng.integers(len(rows), size=size)
+            return rows[cases], walks.masks(states)
+
+        return draw
+
+    problem, count = setup.problem, min(TUNING_WALKS, (32 if own_rows else 4) * steps)
+    train = visits(problem.train, count, Wandering(stray=0.15, overrun=0.6, known=0.05))
+    held_out = visits(problem.valid, min(count, CHECK_ROWS), Wandering(overrun=0.4))(
+        rng, CHECK_ROWS
+    )
+    return tune(predictor, train, held_out, steps, rng, setup.device, thorough=True)
+
+
+def _draw_lams(worth: Worth, count: int, rng: np.random.Generator) -> Array:
+    return np.exp(rng.uniform(*np.log(worth.lam_range), size=count))
+
+
+METHOD = Planner

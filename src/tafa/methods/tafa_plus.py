@@ -1,0 +1,202 @@
+"""tafa-plus: TAFA's templates and neighbours, with repairs that validation rows choose among.
+
+It is this project's own method. docs/tafa-plus.md explains it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tafa.core import Agent, Array, Method, Predictor, Rows, Setup, TafaError, setting
+from tafa.evaluation.contest import Contest, case_rewards, is_ahead
+from tafa.evaluation.first_feature import first_feature
+from tafa.evaluation.rollout import acquire
+from tafa.predictors.fitting import CHECK_ROWS, Sampler, half_and_half, is_tunable, tune
+from tafa.templates.candidates import Space
+from tafa.templates.fixed import prefixes
+from tafa.templates.forward import best_prefix, nested_sets
+from tafa.templates.greedy import greedy
+from tafa.templates.plus import PlusPolicy
+from tafa.templates.policy import TemplatePolicy
+from tafa.templates.search import Search
+
+ANCHORS = np.array([0.01, 0.04, 0.14])  # the λ whose parents are pooled, times the mean price
+FIRST_CHOICES = 3  # of forward selection's first picks, beside the problem's own
+TRIAL = {"candidates": 256, "rounds": 2, "neighbour_rows": 6000}  # the search that tries each
+SMALLER_LIBRARY = 16
+MOST_TIES = 1000  # bounds the time of a decision
+TEMPERATURE = 0.3
+VISITED_ROWS = 4000  # training rows that the policy runs on, to find the sets to tune to
+EVIDENCE = 1.0  # the standard errors that a change must gain
+PER_LAM = "own_stop", "class_mix", "fall_back", "tuning_steps", "ks", "ties", "vote"
+
+
+@dataclass(frozen=True)
+class TafaPlus(Method):
+    templates: int = setting(64, minimum=1)
+    candidates: int = setting(1000, minimum=1)  # new ones per round
+    rounds: int = setting(5, minimum=1)
+    max_size: int = setting(32, minimum=1)  # of a template
+    search_rows: int = setting(2500, minimum=1)
+    neighbour_rows: int = setting(20_000, minimum=1)
+    # Validation rows behind each choice. With 0, for tiny tables, every repair applies unasked.
+    check_rows: int = setting(1500, minimum=0)
+    shared_tuning_steps: int = setting(3000, minimum=0)  # of the predictor, for all λ
+    tuning_steps: int = setting(800, minimum=0)  # and then for each
+
+    # Repairs that always apply.
+    seeded: bool = True  # start from forward selection, and mutate by adding and swapping too
+    ties: bool = True  # count the neighbours that tie with the k-th
+    vote: bool = True  # buy the feature that most good templates share
+    # Repairs that validation rows may decline.
+    choose_first: bool = True
+    ks: tuple[int, ...] = (10, 40)  # the first is used unless a later one is better
+    own_stop: bool = True  # score stopping by the predictor's uncertainty
+    class_mix: bool = True  # weigh each class's neighbours by its predicted probability
+    fall_back: bool = True  # to forward selection's one subset
+
+    def __post_init__(self) -> None:
+        if min(self.ks, default=0) < 1:
+            raise TafaError(f"ks is {list(self.ks)}; it must list one or more k, each at least 1")
+
+    def shared_settings(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name not in PER_LAM}
+
+    def prepare(self, setup: Setup) -> dict[str, Any]:
+        problem, steps, rng = setup.problem, self.shared_tuning_steps, setup.rng("tuning")
+        nested = nested_sets(setup, self.max_size, self.search_rows, steps)
+        lams = ANCHORS / problem.prices.typical
+        first = self._first(setup, nested["order"], lams[1:])
+        search, picks = self._search(setup, nested["order"], first, lams)
+        library = search.cache.subsets[np.concatenate(picks)]
+        held_out = _paths(problem.valid, library)(rng, CHECK_ROWS)
+        train = _paths(problem.train, library)
+        tuned = tune(setup.predictor, train, held_out, steps, rng, setup.device, thorough=True)
+        return {
+            "nested": nested,
+            "first": first,
+            "predictor": tuned,
+            "subsets": search.cache.subsets,
+            "losses": search.cache.losses,
+        }
+
+    def fit(self, setup: Setup, shared: dict[str, Any], lam: float) -> Agent:
+        problem = setup.problem
+        charges = lam * problem.prices.cost(shared["subsets"])
+        templates = shared["subsets"][greedy(shared["losses"], charges, self.templates)]
+        policy = self._policy(setup, shared["predictor"], templates, shared["first"], lam)
+        if not self.check_rows:
+            repairs = {"own_stop": self.own_stop, "class_mix": self.class_mix}
+            return _agent(_changed(policy, k=self.ks[-1], **repairs))
+        contest = Contest(problem, self.check_rows, lam, _agent(policy))
+        for changes in self._offers():
+            changed = _changed(policy, **changes)
+            if adopted := contest.enter(_agent(changed), EVIDENCE):
+                policy = changed
+            setup.record("choices", offer=str(changes), adopted=adopted)
+        if self.tuning_steps and is_tunable(policy.predictor):
+            adopted = contest.enter(_agent(self._tuned(setup, policy)))
+            setup.record("choices", offer="tuning", adopted=adopted)
+        if self.fall_back:
+            adopted = contest.enter(best_prefix(shared["nested"], problem.prices, lam))
+            setup.record("choices", offer="fall_back", adopted=adopted)
+        return contest.leader
+
+    def _offers(self) -> Iterator[dict[str, Any]]:
+        """What validation rows are asked, in turn. Some repairs pay only with a larger k."""
+        both = {"own_stop": self.own_stop, "class_mix": self.class_mix}
+        if self.own_stop:
+            yield {"own_stop": True}
+        for k in self.ks[1:]:
+            yield {"k": k}
+        if any(both.values()):
+            yield {"k": self.ks[-1], **both}
+        yield {"size": SMALLER_LIBRARY}
+
+    def _first(self, setup: Setup, order: Array, lams: Array) -> int:
+        given = first_feature(setup, lams[0])
+        if not (self.choose_first and self.check_rows) or given < 0:
+            return given
+        smaller = {name: min(size, getattr(self, name)) for name, size in TRIAL.items()}
+        trial = replace(TafaPlus(**self.shared_settings()), **smaller)
+        best, rewards = given, trial._trial(setup, order, given, lams)
+        for first in (each for each in order[:FIRST_CHOICES].tolist() if each != given):
+            theirs = trial._trial(setup, order, first, lams)
+            if is_ahead(theirs, rewards, EVIDENCE):
+                best, rewards = first, theirs
+        return best
+
+    def _trial(self, setup: Setup, order: Array, first: int, lams: Array) -> Array:
+        """Each validation case's reward, averaged over λ, when it starts with `first`."""
+        search, picks = self._search(setup, order, first, lams)
+        rewards = []
+        for lam, numbers in zip(lams, picks, strict=True):
+            policy = self._policy(setup, setup.predictor, search.cache.subsets[numbers], first, lam)
+            rewards.append(case_rewards(_agent(policy), setup.problem, self.check_rows, lam))
+        return np.mean(rewards, axis=0)
+
+    def _search(
+        self, setup: Setup, order: Array, first: int, lams: Array
+    ) -> tuple[Search, list[Array]]:
+        problem, rng = setup.problem, setup.rng("search")
+        space = Space(problem.prices, first, self.max_size)
+        rows = problem.train.some(self.search_rows, rng)
+        capacity = min(self.candidates * self.rounds, 2 ** len(problem.features))
+        search = Search(space, setup.predictor, problem.train, rows, capacity, rng)
+        sizes = lams.tolist(), self.templates, self.candidates, self.rounds
+        if not self.seeded:
+            return search, search.run(*sizes)
+        seeds = prefixes(order, len(problem.features)) | space.required
+        return search, search.run(*sizes, rule="edit", seeds=seeds)
+
+    def _policy(
+        self, setup: Setup, predictor: Predictor, templates: Array, first: int, lam: float
+    ) -> PlusPolicy:
+        problem = setup.problem
+        numbers = problem.train.some(self.neighbour_rows, setup.rng("neighbours"))
+        rows = problem.train[numbers]
+        table = numbers, rows.x, predictor.subset_losses(rows, templates).T.copy()
+        given = problem.features, problem.prices, float(lam), self.ks[0], first
+        base = TemplatePolicy(*given, templates, *table)
+        return PlusPolicy(base, predictor, rows.y, MOST_TIES * self.ties, TEMPERATURE * self.vote)
+
+    def _tuned(self, setup: Setup, policy: PlusPolicy) -> PlusPolicy:
+        """With the predictor tuned to its templates and to the sets that it ends with."""
+        problem, rng, base = setup.problem, setup.rng("tuning"), policy.base
+        visitors, valid = problem.train.sample(VISITED_ROWS, rng), problem.valid[: self.check_rows]
+        ends, valid_ends = (acquire(policy, problem, rows.x).bought for rows in (visitors, valid))
+        subsets = np.vstack([ends, np.resize(base.templates, ends.shape)])
+        train = half_and_half(problem.train, subsets, visitors, ends)
+        held_out = half_and_half(valid, subsets, valid, valid_ends)(rng, CHECK_ROWS)
+        tuned = tune(policy.predictor, train, held_out, self.tuning_steps, rng, setup.device)
+        losses = tuned.subset_losses(problem.train[base.rows], base.templates).T.copy()
+        return replace(policy, predictor=tuned, base=replace(base, losses=losses))
+
+
+def _changed(
+    policy: PlusPolicy, k: int | None = None, size: int | None = None, **repairs: Any
+) -> PlusPolicy:
+    """`size` keeps only the templates that greedy picked first."""
+    base = policy.base
+    library = {"templates": base.templates[:size], "losses": base.losses[:, :size]}
+    return replace(policy, base=replace(base, k=k or base.k, **library), **repairs)
+
+
+def _agent(policy: PlusPolicy) -> Agent:
+    return Agent(policy, policy.predictor)
+
+
+def _paths(rows: Rows, templates: Array) -> Sampler:
+    """Any row with a template and, half of the time, a part of a second one."""
+
+    def draw(rng: np.random.Generator, count: int) -> tuple[Rows, Array]:
+        one, other = templates[rng.integers(len(templates), size=(2, count))]
+        part = rng.random(other.shape, np.float32) < rng.uniform(-1, 1, (count, 1))
+        return rows[rng.integers(len(rows), size=count)], one | other & part
+
+    return draw
+
+
+METHOD = TafaPlus

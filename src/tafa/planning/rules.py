@@ -1,0 +1,65 @@
+"""How far to trust the network's prospects at each λ, decided on validation rows."""
+
+from itertools import product
+
+import numpy as np
+
+from tafa.core import Array, Predictor, Rows
+from tafa.planning.policy import PlannerPolicy, Rule
+from tafa.planning.walks import Walks, Wandering, walk
+from tafa.planning.worth import Worth
+
+GRID = 16  # λ at which rules are compared
+FORESIGHTS, HOPES, CAUTIONS = (0.0, 0.25, 1.0), (1.0, 0.7, 0.0), (1.0, 0.7, 1.4, 2.0, 4.0)
+RULES = [Rule(*numbers) for numbers in product(FORESIGHTS, HOPES, CAUTIONS)]
+# With this many rows a λ borrows from its next neighbours, and with fewer from further away.
+AMPLE_ROWS = 3000
+
+
+def choose_rules(worth: Worth, predictor: Predictor, rows: Rows, look_ahead: bool) -> PlannerPolicy:
+    lams = np.geomspace(*worth.lam_range, GRID)
+    losses, costs = np.array([_outcomes(worth, predictor, rows, lam) for lam in lams]).transpose(
+        2, 0, 1
+    )
+    distances = np.subtract.outer(np.arange(GRID), np.arange(GRID))
+    borrowing = np.exp(-(distances**2) * len(rows) / AMPLE_ROWS)
+    allowed = [look_ahead or not (rule.foresight or rule.hope) for rule in RULES]
+    best = np.where(allowed, borrowing @ (losses + lams[:, None] * costs), np.inf).argmin(axis=1)
+    return PlannerPolicy(worth, lams, np.array(RULES)[best], costs[np.arange(GRID), best])
+
+
+def mean_reward(worth: Worth, predictor: Predictor, rows: Rows, rule: Rule) -> float:
+    """The reward of one rule, with the rows spread over the range of λ."""
+    lams = np.geomspace(*worth.lam_range, len(rows))
+    walks = _follow(worth, rows, lams, rule)
+    masks = walks.masks(walks.ends)
+    return -float((predictor.losses(rows, masks) + lams * worth.prices.cost(masks)).mean())
+
+
+def _outcomes(worth: Worth, predictor: Predictor, rows: Rows, lam: float) -> list[Array]:
+    """The mean loss and cost of each of RULES.
+
+    Those of one foresight stop somewhere along the same walk, so each state is scored once.
+    """
+    outcomes = []
+    for foresight in FORESIGHTS:
+        boldest = Rule(foresight, max(HOPES), min(CAUTIONS))
+        walks = _follow(worth, rows, np.full(len(rows), lam), boldest)
+        stops = [_stops(walks, lam, rule) for rule in RULES if rule.foresight == foresight]
+        states, places = np.unique(stops, return_inverse=True)
+        masks = walks.masks(states)
+        scores = predictor.losses(rows[walks.walk[states]], masks), worth.prices.cost(masks)
+        outcomes += list(np.column_stack(scores)[places.reshape(len(stops), -1)].mean(axis=1))
+    return outcomes
+
+
+def _follow(worth: Worth, rows: Rows, lams: Array, rule: Rule) -> Walks:
+    return walk(worth, rows.x, lams, rule, Wandering(), np.random.default_rng(0))
+
+
+def _stops(walks: Walks, lam: float, rule: Rule) -> Array:
+    """The state in which the rule ends each walk."""
+    halts = walks.gain + rule.hope * walks.prospect <= rule.caution * lam * walks.price
+    halts[walks.ends] = True
+    states = np.flatnonzero(halts)
+    return states[np.diff(walks.walk[states], prepend=-1) > 0]

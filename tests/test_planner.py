@@ -1,0 +1,97 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+from tafa.core import STOP, State
+from tafa.evaluation.episodes import Episodes
+from tafa.evaluation.rollout import rollout, validation_reward
+from tafa.methods import registry
+from tafa.methods.planner import Planner
+from tafa.methods.tafa_interp import TafaInterp
+from tafa.planning import learner
+from tafa.planning.policy import Rule
+from tafa.planning.walks import Wandering, walk
+from tests import problems, reference
+from tests.contract import Contract
+
+QUICK = {"width": 32, "second_width": 32, "batch": 32, "rounds": 2, "check_rows": 400}
+
+
+class TestContract(Contract):
+    method = Planner(steps=200, tuning_steps=90, **QUICK)
+
+
+@cache
+def fitted(problem, look_ahead=True):
+    setup = problem()
+    method = Planner(steps=500, tuning_steps=0, look_ahead=look_ahead, **QUICK)
+    return setup, registry.fit(method, setup, 0.05)
+
+
+def test_it_buys_the_xor_pair_and_only_by_looking_ahead():
+    setup, agent = fitted(problems.xor)
+    log = rollout(agent, setup.problem, setup.problem.valid)
+    assert (log.bought == [False, True, True, False]).all()
+    assert (log.predictions.argmax(axis=1) == setup.problem.valid.y).all()
+    assert validation_reward(fitted(problems.xor, False)[1], setup.problem, 0.05) < -0.6
+
+
+def test_one_fit_serves_every_lam_and_budget():
+    setup, agent = fitted(problems.switch)
+
+    def cost(policy):
+        return np.mean([len(policy.decide(row)) for row in setup.problem.valid.x])
+
+    assert 2 <= cost(agent.policy) < 3
+    assert cost(agent.policy.at(2)) == cost(agent.policy.within(0)) == 0
+    assert 1 < cost(agent.policy.within(2.2)) <= 2.2
+
+
+def test_it_teaches_a_tree():
+    setup, agent = fitted(problems.switch)
+    student = TafaInterp(max_leaves=8, iterations=2).fit(setup, agent, 0.05)
+    rewards = [validation_reward(each, setup.problem, 0.05) for each in (student, agent)]
+    assert rewards[0] == pytest.approx(rewards[1], abs=0.01)
+    assert rewards[0] > -0.2
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_the_kernels_agree_with_plain_numpy(regression):
+    problem, agent, _ = TestContract.fitted(regression)
+    worth, rows, lam = agent.policy.worth, problem.valid[:80], 0.05
+    wandering, rng = Wandering(4, 2, 0.3, 0.9, 0.3), np.random.default_rng(0)
+    walks = walk(worth, rows.x, np.full(len(rows), lam), Rule(1, 1, 1), wandering, rng)
+    live = np.flatnonzero(walks.tries[:, 0] != STOP)
+    x, masks, tries = rows.x[walks.walk[live]], walks.masks(live), walks.tries[live]
+    state, each = State.reveal(problem.features, x, masks), np.arange(len(live))
+    paid = masks & (walks.when[walks.walk[live]] >= 0)
+    offers = problem.prices.bill(masks, paid, masks).offers
+    gains, prospects = reference.worths(worth, state, lam)
+    net = gains + prospects - lam * offers
+    np.testing.assert_allclose(net[each, tries[:, 0]], net.max(axis=1), atol=2e-3)
+    np.testing.assert_allclose(walks.gain[live], gains[each, tries[:, 0]], atol=2e-3)
+    np.testing.assert_allclose(walks.price[live], offers[each, tries[:, 0]])
+    assert np.isfinite(offers[each[:, None], tries]).all()
+
+    columns, starts, values = learner._sparse_inputs(x, masks, problem.features.starts, True)
+    dense = np.zeros_like(state.inputs())
+    dense[np.repeat(each, np.diff(starts, append=len(values))), columns] = values
+    np.testing.assert_array_equal(dense, state.inputs())
+    plain = super(type(agent.predictor), agent.predictor).predict_ahead(x, masks, tries)
+    np.testing.assert_allclose(agent.predictor.predict_ahead(x, masks, tries), plain, atol=1e-4)
+
+
+def test_hindsight_passes_surprises_back_along_a_walk_until_it_stopped():
+    surprises, follows = np.array([9.0, 1, 2, 4, 8]), np.array([False, True, True, False, True])
+    assert learner._hindsight(surprises, follows, 0.5).tolist() == [1, 1, 0, 4, 0]
+
+
+def test_it_never_passes_its_horizon():
+    setup = problems.xor()
+    agent = registry.fit(Planner(steps=20, tuning_steps=0, horizon=2, **QUICK), setup, 0)
+    episodes = Episodes(setup.problem.features, setup.problem.prices, setup.problem.valid.x[:1])
+    for feature in (0, 3):
+        episodes.buy(np.array([0]), np.array([feature]))
+    assert agent.policy.choose(episodes.state(), episodes.bill()) == STOP
+    assert len(agent.policy.decide(setup.problem.valid.x[0])) == 2
