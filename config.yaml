@@ -56,6 +56,7 @@ dataset_settings:
       [0, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.22, 0.24, 0.26,
        0.28, 0.3]
     tree_lams: [0.1]
+    repair_lams: [0.06]
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.1], budget: 3000, rounds: 5, search_rows: 2000}
     methods:
       tafa: {rounds: 5, search_rows: 6000, pooled_lams: [0.01, 0.04, 0.12]}
@@ -66,6 +67,7 @@ dataset_settings:
                0.28, 0.3]
         k: 10
         subsets: 1000
+        test_rows: 1000
       dime: {width: 96, horizon: 16, steps: 10000}
       jafa:
         lams: &every_other [0.005, 0.02, 0.06, 0.1, 0.14, 0.18, 0.22, 0.26, 0.3]
@@ -80,6 +82,7 @@ dataset_settings:
     predictor: {kind: cube-bayes}
     lams: *wide_grid
     tree_lams: [0.06]
+    repair_lams: [0.06]
     unpooled_lams: [0.02, 0.06, 0.14]
     budget_sweep: {lams: [0.06], budgets: [2500, 5000, 7500, 10000]}
     search_sweep: {lams: [0.02, 0.06, 0.1, 0.14], budget: 3000, rounds: 3}
@@ -104,6 +107,7 @@ dataset_settings:
     predictor: {width: 256, steps: 8000, rate: 0.005, weight_decay: 0.01}
     lams: *wide_grid
     tree_lams: [0.06]
+    repair_lams: [0.06]
     search_sweep: {lams: [0.02, 0.06, 0.14, 0.3], budget: 125, rounds: 5}
     methods:
       tafa: {rounds: 5, search_rows: 30000, neighbour_rows: 50000}
@@ -130,6 +134,7 @@ dataset_settings:
     predictor: {width: 128, steps: 15000, rate: 0.006, weight_decay: 0.1}
     lams: [0, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16]
     tree_lams: [0.06]
+    repair_lams: [0.06]
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.08], budget: 255, rounds: 3}
     methods:
       tafa: {pooled_lams: [0.01, 0.06, 0.12]}

@@ -93,6 +93,7 @@ class Contract:
         problem, agent, log = run
         if agent.policy.decide(problem.valid.x[0]) is None:
             pytest.skip("this policy has no fused path")
+        assert logs_equal(log, rollout(agent, problem, problem.valid, fused=True))
         for row, bought, predicted in zip(
             problem.valid.x, log.purchases, log.predictions, strict=True
         ):

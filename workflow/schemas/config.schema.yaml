@@ -67,6 +67,7 @@ properties:
         lams: *lams
         tree_lams: *lams
         unpooled_lams: *lams
+        repair_lams: *lams
         budget_sweep:
           type: object
           additionalProperties: false

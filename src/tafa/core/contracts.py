@@ -52,6 +52,10 @@ class Predictor(ABC):
 class Policy(ABC):
     """Decides what to buy next. A case's choice never depends on the other cases of its batch."""
 
+    # Whether `decide`, case by case, is much faster than `choose` on a batch, as it is where
+    # work carries over from one purchase to the next.
+    decides_faster: ClassVar[bool] = False
+
     @abstractmethod
     def choose(self, state: State, bill: Bill) -> Array:
         """(cases,): a feature whose offer is finite, or STOP."""
@@ -59,7 +63,7 @@ class Policy(ABC):
     def decide(self, row: Array) -> Array | None:
         """All purchases for one row in one fused call, or None where there is no such path.
 
-        Only timings use it. The contract tests hold it equal to the evaluator's loop.
+        The contract tests hold it equal to the evaluator's loop.
         """
         return None
 

@@ -8,6 +8,7 @@ import numpy as np
 from tafa.core import STOP, Agent, Array, Bill, Policy, Problem, Rows, State, TafaError
 from tafa.evaluation.episodes import Episodes
 
+AUDITED_ROWS = 200
 # Sees the numbers of the running cases, their state and their bill before each choice.
 Observer = Callable[[Array, State, Bill], None]
 
@@ -53,8 +54,31 @@ def acquire(
     return episodes
 
 
-def rollout(agent: Agent, problem: Problem, rows: Rows, known: Array | None = None) -> Rollout:
-    episodes = acquire(agent.policy, problem, rows.x, known)
+def replay(policy: Policy, problem: Problem, x: Array) -> Episodes:
+    """`acquire` by way of the policy's fused path. The purchases are still checked and billed here.
+
+    That path is handed whole rows, so on some it must match the loop, which hides what is unbought.
+    """
+    episodes = Episodes(problem.features, problem.prices, x)
+    plans = np.full(episodes.order.shape, STOP)
+    for plan, row in zip(plans, x, strict=True):
+        purchases = np.asarray(policy.decide(row))
+        plan[: len(purchases)] = purchases
+    if (acquire(policy, problem, x[:AUDITED_ROWS]).order != plans[:AUDITED_ROWS]).any():
+        raise TafaError(f"{type(policy).__name__}.decide does not buy what its choose does")
+    for step in plans.T[(plans != STOP).any(axis=0)]:
+        episodes.buy(np.flatnonzero(step != STOP), step[step != STOP])
+    return episodes
+
+
+def rollout(
+    agent: Agent, problem: Problem, rows: Rows, known: Array | None = None, fused: bool = False
+) -> Rollout:
+    """With `fused`, a policy that decides faster case by case is let do so."""
+    if fused and known is None and agent.policy.decides_faster:
+        episodes = replay(agent.policy, problem, rows.x)
+    else:
+        episodes = acquire(agent.policy, problem, rows.x, known)
     predictions = agent.predictor.predict(episodes.state())
     if not np.isfinite(predictions).all():
         raise TafaError(f"{type(agent.predictor).__name__} predicted NaN or infinity")

@@ -59,8 +59,9 @@ def variants(
             for variant in by_size(design, design=design, **FROZEN_TEACHER)
         ]
     elif method == "tafa-plus":
-        found["repairs"] = [Variant("bare", tree_lams, BARE_PLUS)] + [
-            Variant(f"without-{name}", tree_lams, BARE_PLUS | settings)
+        repair_lams = dataset.get("repair_lams", [])
+        found["repairs"] = [Variant("bare", repair_lams, BARE_PLUS)] + [
+            Variant(f"without-{name}", repair_lams, BARE_PLUS | settings)
             for name, settings in WITHOUT_REPAIR.items()
         ]
     elif lams:

@@ -31,6 +31,8 @@ class PlusPolicy(Policy):
     own_stop: bool = False  # score stopping by the predictor's uncertainty about this case
     class_mix: bool = False  # weigh each class's neighbours by its predicted probability
 
+    decides_faster = True
+
     def choose(self, state: State, bill: Bill) -> Array:
         first = self.base.first
         if first >= 0 and np.isfinite(bill.offers[:, first]).all():

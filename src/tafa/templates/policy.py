@@ -42,6 +42,8 @@ class TemplatePolicy(Policy):
     x: Array  # their values
     losses: Array  # (rows, templates) their loss under each template
 
+    decides_faster = True
+
     def choose(self, state: State, bill: Bill) -> Array:
         choices = np.full(len(state), self.first)
         started = ~np.isfinite(bill.offers[:, self.first]) | (self.first < 0)

@@ -21,9 +21,9 @@ def run(job: Context, module: str, test_rows: int | None) -> dict[str, Any]:
     # Test rows are stored shuffled, so the first ones are a fair sample.
     rows, index = test["rows"][:test_rows], test["index"][:test_rows]
 
-    rollout(agent, problem, problem.valid[:2])  # loads the kernels, off the clock
+    rollout(agent, problem, problem.valid[:2], fused=True)  # loads the kernels, off the clock
     started = time.process_time()
-    log = rollout(agent, problem, rows)
+    log = rollout(agent, problem, rows, fused=True)
     seconds = time.process_time() - started
 
     ends = np.cumsum([0, *map(len, log.purchases)]).astype(np.int32)
