@@ -5,18 +5,23 @@ TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint bench publish
+.PHONY: install demo test test-install lint bench publish
+
+# Makes an environment in the folder $(1). On Linux, plain `torch` brings several GB of CUDA
+# libraries, so only a GPU machine gets it.
+define environment
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tafa needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv $(1)
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+		torch="$(1)/bin/pip install --no-deps torch==$(TORCH_VERSION)+cpu"; \
+		$$torch 2>/dev/null || $$torch --index-url "$(TORCH_CPU_INDEX)"; \
+	fi
+endef
 
 install: $(INSTALLED)
 
-# On Linux, plain `torch` brings several GB of CUDA libraries, so only a GPU machine gets it.
 $(INSTALLED): pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tafa needs Python 3.11 or later: make PYTHON=...")'
-	$(PYTHON) -m venv .venv
-	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
-		torch="$(BIN)/pip install --no-deps torch==$(TORCH_VERSION)+cpu"; \
-		$$torch 2>/dev/null || $$torch --index-url "$(TORCH_CPU_INDEX)"; \
-	fi
+	$(call environment,.venv)
 	$(BIN)/pip install -e ".[test]"
 	touch $@
 
@@ -25,6 +30,12 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+
+# The last commit, installed from a wheel and from git into an environment of its own.
+test-install:
+	rm -rf build/install
+	$(call environment,build/install)
+	tests/installed.sh build/install
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

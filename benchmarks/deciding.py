@@ -1,6 +1,7 @@
-"""One case at a time: tafa against its plain reference, its rivals and its student."""
+"""One case at a time: tafa against its reference, rivals and student, and our own two methods."""
 
 from functools import partial
+from itertools import product
 
 from benchmarks.measure import Ratio, seconds
 from tafa.evaluation.timing import answer_one
@@ -8,6 +9,7 @@ from tests import reference
 
 REFERENCE_TARGETS = {"cube": 20, "grid": 20, "mnist": 10}
 RIVALS = [(dataset, rival) for dataset in ("cube", "grid") for rival in ("aaco", "dime", "jafa")]
+OWN = ("cube", "grid", "big5", "mnist")
 CASES = 300
 
 
@@ -16,8 +18,11 @@ def needs(study):
         *((dataset, "tafa") for dataset in REFERENCE_TARGETS),
         *RIVALS,
         ("cube", "tafa-interp"),
+        *product(OWN, ("tafa", "tafa-plus", "planner", "dime")),
     ]
-    return [study.layout.policy(study.cell(*agent)) / "agent.npz" for agent in agents]
+    return [
+        study.layout.policy(study.cell(*agent)) / "agent.npz" for agent in dict.fromkeys(agents)
+    ]
 
 
 def measures(study):
@@ -25,6 +30,8 @@ def measures(study):
         *(partial(against_reference, study, dataset) for dataset in REFERENCE_TARGETS),
         *(partial(against_rival, study, *rival) for rival in RIVALS),
         partial(student_against_teacher, study),
+        *(partial(plus_against_tafa, study, dataset) for dataset in OWN),
+        *(partial(planner_against_dime, study, dataset) for dataset in OWN),
     ]
 
 
@@ -48,6 +55,18 @@ def student_against_teacher(study):
     yield Ratio(
         "cube: tafa / tafa-interp", *_per_case(_cases(study, "cube"), *policies), at_least=5
     )
+
+
+def plus_against_tafa(study, dataset):
+    policies = [study.agent(dataset, method).policy.decide for method in ("tafa-plus", "tafa")]
+    times = _per_case(_cases(study, dataset), *policies)
+    yield Ratio(f"{dataset}: tafa-plus / tafa", *times, at_most=5)
+
+
+def planner_against_dime(study, dataset):
+    policies = [study.agent(dataset, method).policy.decide for method in ("dime", "planner")]
+    times = _per_case(_cases(study, dataset), *policies)
+    yield Ratio(f"{dataset}: dime / planner", *times, at_least=1)
 
 
 def _cases(study, dataset):

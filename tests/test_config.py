@@ -47,6 +47,12 @@ def plan(overrides="{}"):
         ("dataset_settings: {grid: {search_sweep: {budget: 2}}}", "cannot fill 3 rounds"),
         ("method_settings: {dime: {leaf_sweep: [4]}}", "dime: unknown key 'leaf_sweep'"),
         ("method_settings: {tafa-interp: {teacher: frozn}}", "did you mean 'frozen'"),
+        ("dataset_settings: {my: {data: {source: table, path: a}}}", "a table needs 'target'"),
+        ("dataset_settings: {my: {data: {source: cube}}}", "my: 'lams' is a required"),
+        (
+            "{datasets: [my], dataset_settings: {my: {data: {source: table, path: a, target: y}}}}",
+            "dataset_settings.my.data: a is not a file",
+        ),
         ("seeds: 3", "seeds: 3 is not of type 'array'"),
         ("data_mirror: /no/such/folder", "is not a folder"),
     ],

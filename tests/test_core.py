@@ -11,6 +11,7 @@ from tafa.core.files import atomic
 from tafa.core.tables import VERSION_KEY, read_table
 from tafa.evaluation.rollout import acquire, rollout
 from tafa.evaluation.statistics import paired_interval
+from tafa.templates.fixed import FixedSet
 from tests import problems
 
 
@@ -124,3 +125,16 @@ def test_the_bootstrap_interval_agrees_with_the_normal_one():
     differences = rng.normal(0.3, 2, 1600)
     expected = differences.mean() + np.array([-1.96, 1.96]) * differences.std() / 40
     np.testing.assert_allclose(paired_interval(differences, rng), expected, atol=0.012)
+
+
+def test_a_fused_path_that_peeks_is_caught():
+    class Peeker(FixedSet):
+        decides_faster = True
+
+        def decide(self, row):
+            return self.order if row[1] > 0 else self.order[:0]
+
+    setup = problems.switch()
+    agent = Agent(Peeker(np.array([0])), setup.predictor)
+    with pytest.raises(TafaError, match="does not buy what its choose does"):
+        rollout(agent, setup.problem, setup.problem.valid, fused=True)

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from tafa.methods import registry
+from tests import clinic
 
 ROOT = Path(__file__).parents[1]
 GUEST = """
@@ -58,7 +59,7 @@ class Checkout:
 
     def due(self, *arguments):
         """The files that a run would make again."""
-        table = self.snakemake("--summary", *arguments).splitlines()
+        table = self.snakemake(*arguments, "--summary").splitlines()
         due = [line.split("\t")[0] for line in table if line.endswith("update pending")]
         return {path.removeprefix("results/smoke/") for path in due}
 
@@ -93,9 +94,9 @@ def test_the_summary_agrees_with_the_rollout_logs(study):
 
 
 def test_the_figures_and_the_cost_of_each_job_are_written(study):
-    for number in range(1, 9):
-        assert (study.results / f"figures/fig{number}.png").read_bytes().startswith(b"\x89PNG")
-        assert (study.results / f"figures/fig{number}.pdf").read_bytes().startswith(b"%PDF")
+    for name in (*(f"fig{number}" for number in range(1, 9)), "repairs"):
+        assert (study.results / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (study.results / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
     assert f"Figures: {study.results / 'figures'}" in study.output
     jobs = pd.read_parquet(study.results / "jobs.parquet")
     assert set(jobs["step"]) == {"prepare", "predictor", "share", "fit", "rollout", "timing"}
@@ -132,8 +133,36 @@ def test_a_change_to_one_datasets_settings_reruns_only_that_dataset(study):
     assert "cube" not in due
 
 
+def test_a_users_table_joins_through_one_entry(study):
+    x, _, risk = clinic.table()
+    x.assign(risk=risk, id=range(len(x))).to_csv(
+        study.folder / "my cases.csv", sep=";", index=False
+    )
+    (study.folder / "prices.csv").write_text(clinic.PRICE_FILE)
+    (study.folder / "mine.yaml").write_text("""
+        results_dir: mine
+        datasets: [clinic]
+        methods: [tafa, static, exact-greedy]
+        sweeps: []
+        dataset_settings:
+          clinic:
+            data: {source: table, path: my cases.csv, target: risk, drop: [id], prices: prices.csv}
+            predictor: {kind: gaussian}
+            methods: {static: {lams: [0]}}
+    """)
+    study.snakemake("mine.yaml")
+    summary = pd.read_parquet(study.folder / "mine/summary.parquet")
+    assert summary["method"].value_counts().to_dict() == {"tafa": 6, "static": 1}
+    assert summary.query("method == 'tafa'")["cost"].agg(["min", "max"]).between(0, 44).all()
+    assert summary["loss"].min() < 0.2
+    assert (study.folder / "mine/figures/fig2.png").exists()
+    (study.folder / "prices.csv").touch()
+    assert "mine/clinic/seed=0/problem.npz" in study.due("mine.yaml")
+
+
 def test_differences_are_paired_on_the_same_cases(study):
-    found = pd.read_parquet(study.results / "differences.parquet").set_index("method").loc["static"]
+    found = pd.read_parquet(study.results / "differences.parquet")
+    found = found.set_index(["method", "reference"]).loc["static", "tafa"]
     main = pd.read_parquet(study.results / "summary.parquet").query("variant == 'main'")
     reward = main.set_index(["method", "lam"]).sort_index()["reward"]
     assert (found["lams"], found["cases"]) == (1, 300)

@@ -38,20 +38,40 @@ properties:
     additionalProperties:
       type: object
       additionalProperties: false
-      required: [data, lams]
+      required: [data]
       properties:
         data:
           type: object
           additionalProperties: false
           required: [source]
           properties:
-            source: {enum: [big5, cube, gas, gas-extract, grid, mnist]}
+            source: {enum: [big5, cube, gas, gas-extract, grid, mnist, table]}
             split: {type: array, minItems: 3, maxItems: 3, items: {type: number, exclusiveMinimum: 0}}
             split_by_group: {type: boolean}
             rows: {type: integer, minimum: 10}
             reverse_keyed: {type: boolean}
             first_feature: {type: [integer, "null"], minimum: 0}
-            prices: {type: object, additionalProperties: *money}
+            path: {type: string}
+            target: {type: string}
+            drop: &texts {type: array, items: {type: string}}
+            task: {enum: [classification, regression]}
+            read:
+              type: object
+              additionalProperties: false
+              properties:
+                sep: {type: string}
+                decimal: {enum: [".", ","]}
+                encoding: {type: string}
+                sheet: {type: string}
+                header: {enum: [auto, "yes", "no"]}
+                skip_rows: {type: integer, minimum: 0}
+                skip_bad_rows: {type: boolean}
+                date_order: {enum: [dmy, mdy]}
+                categories: *texts
+                numbers: *texts
+                dates: *texts
+                missing: *texts
+            prices: {type: [object, string], additionalProperties: *money}
             panels:
               type: object
               additionalProperties:

@@ -10,12 +10,13 @@ from tafa.core import Dataset, Prices, TafaError
 from tafa.core.contracts import random_stream
 from tafa.core.errors import unknown
 from tafa.data import cube, readers
+from tafa.data.own import load_own
 from tafa.data.table import Table, split, to_dataset
 
 
 @dataclass(frozen=True)
 class DataSettings:
-    """The `data` block of a dataset in `config.yaml`, which explains each key."""
+    """The `data` block of a dataset in `config.yaml`, as docs/configuration.md explains it."""
 
     source: str
     split: tuple[float, ...] = (0.7, 0.1, 0.2)
@@ -23,13 +24,22 @@ class DataSettings:
     rows: int = 20_000
     reverse_keyed: bool = False
     first_feature: int | None = None
-    prices: dict[str, float] = field(default_factory=dict)
+    prices: Any = field(default_factory=dict)
     panels: dict[str, dict[str, Any]] = field(default_factory=dict)
     max_cost: float | None = None
+    # For the source `table`.
+    path: str = ""
+    target: str = ""
+    drop: tuple[str, ...] = ()
+    task: str | None = None
+    read: dict[str, Any] = field(default_factory=dict)
 
 
 def load_dataset(settings: DataSettings, folder: Path, seed: int) -> Dataset:
     """`folder` holds the publishers' files, laid out like the mirror."""
+    if settings.source == "table":
+        panels = {title: (each["features"], each["fee"]) for title, each in settings.panels.items()}
+        return load_own(settings, panels, random_stream(seed, "split"))
     table = _read(settings, folder, random_stream(seed, "generate"))
     parts = split(table, settings.split, settings.split_by_group, random_stream(seed, "split"))
     return to_dataset(table, parts, _prices(settings, table.names), settings.first_feature)

@@ -25,7 +25,7 @@ TUNING_RATE = 1e-3
 
 @dataclass(frozen=True)
 class PredictorSettings:
-    kind: str = setting("mlp", enum=["mlp", "cube-bayes"])
+    kind: str = setting("mlp", enum=["mlp", "gaussian", "cube-bayes"])
     width: int = setting(128, minimum=1)
     steps: int = setting(6000, minimum=1)
     batch: int = setting(256, minimum=1)

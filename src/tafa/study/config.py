@@ -1,6 +1,7 @@
 """Checks the merged config before any job starts."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import MISSING, fields
 from pathlib import Path
 from types import NoneType, UnionType
@@ -15,7 +16,9 @@ from tafa.methods import registry
 from tafa.predictors.fitting import PredictorSettings
 
 Schema = dict[str, Any]
-SOURCE_KEYS = {"rows": "cube", "reverse_keyed": "big5"}
+SOURCE_KEYS = {"rows": "cube", "reverse_keyed": "big5"} | dict.fromkeys(
+    ["path", "target", "drop", "task", "read"], "table"
+)
 JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", NoneType: "null"}
 
 
@@ -39,10 +42,9 @@ def validate(config: dict[str, Any], schema_file: Path) -> dict[str, Any]:
             if name not in valid
         ]
         problems += [
-            f"dataset_settings.{name}.data: '{key}' applies only to the source {source}"
+            f"dataset_settings.{name}{problem}"
             for name, entry in config["dataset_settings"].items()
-            for key, source in SOURCE_KEYS.items()
-            if key in entry["data"] and entry["data"]["source"] != source
+            for problem in _unfit_for_source(entry)
         ]
     if problems:
         raise TafaError("\n  ".join(["the config is not valid:", *dict.fromkeys(problems)]))
@@ -58,6 +60,23 @@ def dataset_names(config: dict[str, Any]) -> dict[str, str]:
 
 def extract_name(name: str) -> str:
     return name.replace("gas", "gas-extract", 1) if "gas" in name else f"{name}-extract"
+
+
+def _unfit_for_source(entry: dict[str, Any]) -> Iterator[str]:
+    data = entry["data"]
+    for key, source in SOURCE_KEYS.items():
+        if key in data and data["source"] != source:
+            yield f".data: '{key}' applies only to the source {source}"
+    if data["source"] == "table":
+        yield from (
+            f".data: a table needs '{key}'" for key in ("path", "target") if key not in data
+        )
+        if data.get("split_by_group"):
+            yield ".data: a table's rows have no groups to split by"
+    elif "lams" not in entry:
+        yield ": 'lams' is a required property"
+    elif isinstance(data.get("prices"), str):
+        yield ".data: a price file applies only to the source table"
 
 
 def _methods_schema(config: dict[str, Any], study_keys: Schema) -> Schema:
@@ -113,6 +132,8 @@ def _cast(value: Any, schema: Any) -> Any:
     types, text = schema.get("type", ()), str(value).lower()
     if "null" in types and text in ("null", "none", "~"):
         return None
+    if isinstance(value, bool) and "yes" in schema.get("enum", ()):  # YAML's reading of yes and no
+        return "yes" if value else "no"
     if "boolean" in types and text in ("true", "false"):
         return text == "true"
     if "number" in types or "integer" in types:

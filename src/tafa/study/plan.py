@@ -13,6 +13,7 @@ from tafa.methods import registry
 from tafa.study import sweeps
 from tafa.study.config import dataset_names, extract_name
 from tafa.study.layout import Cell, Layout, lam_text
+from tafa.study.tables import with_defaults
 
 # Keys among a method's settings that are for the study, and never reach the method.
 STUDY_KEYS = ("module", "datasets", "lams", "leaf_sweep", "test_rows")
@@ -28,6 +29,7 @@ class Plan:
         if self.mirror and not self.mirror.is_dir():
             raise TafaError(f"the data mirror {self.mirror} is not a folder")
         self.defined = dataset_names(config)
+        self._table = cache(lambda name: with_defaults(name, config["dataset_settings"][name]))
         self.datasets = list(dict.fromkeys(map(self.runs_as, config["datasets"])))
         self.methods = list(dict.fromkeys(config["methods"]))
         self.seeds = list(dict.fromkeys(map(str, config["seeds"])))
@@ -60,6 +62,8 @@ class Plan:
 
     def dataset(self, name: str) -> dict[str, Any]:
         entry = self.config["dataset_settings"][self.defined[name]]
+        if entry["data"]["source"] == "table":
+            return self._table(name)
         if self.defined[name] == name:
             return entry
         return entry | {"data": entry["data"] | {"source": "gas-extract"}}

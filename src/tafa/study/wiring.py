@@ -10,6 +10,7 @@ from tafa.data.sources import SOURCES
 from tafa.study.code import code_digest
 from tafa.study.layout import Cell
 from tafa.study.plan import Plan
+from tafa.study.tables import table_files
 
 
 class Job(NamedTuple):
@@ -42,7 +43,10 @@ class Wiring:
     def prepare(self, wildcards: Any) -> Job:
         cell = Cell.of(wildcards)
         settings = self.plan.dataset(cell.dataset)["data"]
-        files = [self.layout.raw / file.path for file in SOURCES[settings["source"]]]
+        if settings["source"] == "table":
+            files = table_files(settings)
+        else:
+            files = [self.layout.raw / file.path for file in SOURCES[settings["source"]]]
         return Job("prepare", {"cell": asdict(cell), "settings": settings}, files)
 
     def predictor(self, wildcards: Any) -> Job:

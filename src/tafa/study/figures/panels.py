@@ -24,6 +24,10 @@ def read_summary(path: Path) -> pd.DataFrame:
         summary[f"{column}_se"] = np.sqrt(
             summary[column] * (1 - summary[column]) / summary["n_test"]
         )
+    regression = summary["accuracy"].isna()
+    summary.loc[regression, "dataset"] += " (accuracy: 1 − loss)"
+    for prefix in ("", "shared_"):
+        summary.loc[regression, f"{prefix}accuracy"] = 1 - summary[f"{prefix}loss"]
     # Seeds may share test rows, so the errors are averaged, not shrunk.
     return summary.groupby(POLICY_KEYS, dropna=False, sort=False).mean().reset_index()
 

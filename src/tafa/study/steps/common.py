@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import tafa.predictors.cube
-import tafa.predictors.mlp  # noqa: F401  Both register a kind of common predictor for storage.
+import tafa.predictors.gaussian
+import tafa.predictors.mlp  # noqa: F401  Each registers a kind of common predictor for storage.
 from tafa.core import Agent, Predictor, Problem, Setup, storage
 from tafa.core.contracts import random_stream
 from tafa.core.tables import write_table

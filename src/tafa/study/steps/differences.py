@@ -1,6 +1,7 @@
-"""Each method's test reward minus tafa's, on the same cases and λ, with a paired interval."""
+"""Each method's test reward minus a reference's on the same cases and λ, with an interval."""
 
 from collections import defaultdict
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +13,9 @@ from tafa.evaluation.statistics import paired_interval
 from tafa.study.context import Context
 from tafa.study.receipts import read_receipt
 
-REFERENCE = "tafa"
+REFERENCES = ("tafa", "tafa-plus", "planner")
 SCHEMA = pa.schema(
-    dict.fromkeys(["dataset", "method"], pa.string())
+    dict.fromkeys(["dataset", "method", "reference"], pa.string())
     | dict.fromkeys(["lams", "cases"], pa.int64())
     | dict.fromkeys(["difference", "low", "high"], pa.float64())
 )
@@ -30,14 +31,14 @@ def run(job: Context) -> None:
         by_lam[lam] = -(log["loss"].to_numpy() + lam * log["cost"].to_numpy())
 
     rows = []
-    for (dataset, method), by_seed in rewards.items():
-        reference = rewards.get((dataset, REFERENCE), {})
-        seeds = [seed for seed in by_seed if seed in reference and method != REFERENCE]
+    for ((dataset, method), by_seed), name in product(rewards.items(), REFERENCES):
+        reference = rewards.get((dataset, name), {})
+        seeds = [seed for seed in by_seed if seed in reference and method != name]
         lams = [lam for lam in by_seed[seeds[0]] if lam in reference[seeds[0]]] if seeds else []
         if lams:
             cases = np.concatenate([_per_case(by_seed[s], reference[s], lams) for s in seeds])
             interval = paired_interval(cases, random_stream(0, dataset, method))
-            values = dataset, method, len(lams), len(cases), float(cases.mean()), *interval
+            values = dataset, method, name, len(lams), len(cases), float(cases.mean()), *interval
             rows.append(dict(zip(SCHEMA.names, values, strict=True)))
     write_table(pa.Table.from_pylist(rows, SCHEMA), job.layout.root / "differences.parquet")
 

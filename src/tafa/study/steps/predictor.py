@@ -6,6 +6,7 @@ from tafa.core import Predictor, storage
 from tafa.core.contracts import random_stream
 from tafa.predictors.cube import CubeBayes
 from tafa.predictors.fitting import PredictorSettings, fit_mlp
+from tafa.predictors.gaussian import fit_gaussian
 from tafa.study.context import Context
 
 
@@ -15,6 +16,8 @@ def run(job: Context, settings: dict[str, Any]) -> None:
     predictor: Predictor
     if chosen.kind == "cube-bayes":
         predictor = CubeBayes(problem.features, problem.task)
+    elif chosen.kind == "gaussian":
+        predictor = fit_gaussian(problem.features, problem.task, problem.train)
     else:
         rng = random_stream(int(cell.seed), "predictor")
         predictor = fit_mlp(problem, chosen, rng, job.device)

@@ -1,0 +1,41 @@
+"""The `tafa` command. Each subcommand is a module with a `run`, imported only when it is used."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from tafa.cli.parser import build_parser
+from tafa.core import TafaError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.command is None:
+        parser.print_help()
+        return 0
+    try:
+        importlib.import_module(f"tafa.cli.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except TafaError as error:
+        return _fail(str(error))
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("out of memory; try fewer rows or columns")
+    except KeyboardInterrupt:
+        print("\ninterrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"error: {' '.join(message.splitlines())}", file=sys.stderr)
+    return 1

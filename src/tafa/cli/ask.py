@@ -1,0 +1,63 @@
+"""tafa ask"""
+
+import sys
+from argparse import Namespace
+
+import pandas as pd
+
+from tafa.cli.output import money
+from tafa.core import TafaError
+from tafa.core.errors import unknown
+from tafa.data.encoding import as_levels
+from tafa.data.names import number_of
+from tafa.data.user.cells import some
+from tafa.data.user.table import find
+from tafa.estimator.case import Case
+from tafa.estimator.model import Model
+
+LIKELIEST = 5
+
+
+def run(arguments: Namespace) -> None:
+    model = Model.load(arguments.model)
+    known = {}
+    for pair in arguments.known:
+        name, equals, text = pair.rpartition("=")
+        if not equals:
+            raise TafaError(f"--known takes NAME=VALUE, not '{pair}'")
+        known[name] = _value(model, name, text)
+    case = Case(model, known)
+    print("Give each value, or leave it empty if it cannot be had.")
+    while (wanted := case.next_feature()) is not None:
+        levels = [each for each in _levels(model, wanted) if each]
+        hint = f"; {some(levels, 8)}" if levels else ""
+        try:
+            text = input(f"{wanted} (costs {money(case.price(wanted))}{hint}): ")
+            case.observe(wanted, _value(model, wanted, text))
+        except EOFError:
+            print()
+            raise TafaError(f"the input ended before '{wanted}' was answered") from None
+        except TafaError as error:
+            print(f"try again: {error}", file=sys.stderr)
+    print(f"\nPrediction: {case.prediction if model.target.classes else f'{case.prediction:g}'}")
+    if case.probabilities is not None:
+        for place in (-case.probabilities).argsort()[:LIKELIEST]:
+            print(f"  {model.target.classes[place]}: {case.probabilities[place]:.1%}")
+    print(f"Cost: {money(case.cost)}")
+
+
+def _levels(model: Model, name: str) -> list[str | None]:
+    return model.features.levels[number_of(name, model.features.names)]
+
+
+def _value(model: Model, name: str, text: str) -> str | None:
+    """A level that the model never saw is most likely a typing slip, so it is queried."""
+    levels, (level,) = _levels(model, name), as_levels(pd.Series([text]))
+    if level is None or level in model.source.get("missing", ()):
+        return None
+    if not levels:
+        return text
+    named = [each for each in levels if each is not None]
+    if (found := find(level, named)) is None and None not in levels:
+        raise TafaError(f"{name}: {unknown('level', level, named)}")
+    return found or level

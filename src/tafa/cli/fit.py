@@ -1,0 +1,61 @@
+"""tafa fit"""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from tafa.cli import page
+from tafa.cli.output import check_outputs, money, print_table, tell
+from tafa.cli.parser import read_options
+from tafa.core import Rows, TafaError
+from tafa.core.contracts import random_stream
+from tafa.core.files import write_text
+from tafa.data.encoding import encode
+from tafa.data.labelled import read_labelled
+from tafa.data.names import match_prices
+from tafa.data.suspects import suspects
+from tafa.data.target import Target, hold_out
+from tafa.data.user import read_prices
+from tafa.estimator.appraisal import Appraisal
+from tafa.estimator.fitting import Request, fit_model
+from tafa.estimator.selection import Goal
+
+
+def run(arguments: Namespace) -> None:
+    check_outputs([arguments.output, arguments.report], [arguments.table, arguments.prices])
+    if not 0 <= arguments.test_share <= 0.9:
+        raise TafaError(f"--test-share is {arguments.test_share:g}; it must be from 0 to 0.9")
+    if arguments.seed < 0:
+        raise TafaError(f"--seed is {arguments.seed}; it must be 0 or more")
+    goal, options = Goal(arguments.lam, arguments.budget), read_options(arguments)
+    cases = read_labelled(
+        arguments.table, options, arguments.target, arguments.drop, arguments.task
+    )
+    tell("note", cases.notes + (read_prices(arguments.prices).notes if arguments.prices else []))
+    frame, y, others = cases.frame, cases.y, [cases.target, *cases.dropped]
+    prices = match_prices(list(frame.columns), arguments.prices, None, arguments.max_cost, others)
+    tell("warning", (f"{text} with --drop" for text in suspects(frame, y, cases.is_regression)))
+
+    rng = random_stream(arguments.seed, "test")
+    train, test = hold_out(y, cases.is_regression, arguments.test_share, rng)
+    target = Target.of(y[train], cases.is_regression)
+    request = Request(prices, goal, arguments.method, arguments.predictor, arguments.seed, True)
+    model, trials = fit_model(frame.iloc[train], y[train], target, request)
+    source = {
+        "columns": list(cases.table.frame.columns),
+        "target": cases.target,
+        "text": [name for name, values in cases.table.frame.items() if values.dtype == object],
+        "dates": list(cases.table.dates),
+        "date_order": cases.table.date_order,
+        "missing": list(options.missing),
+    }
+    replace(model, source=source).save(arguments.output)
+
+    held_out = Rows(encode(model.features, frame.iloc[test]), target.encode(y[test]))
+    appraisal = Appraisal(model, trials, goal, held_out if len(test) else None)
+    print(f"{model.describe()}\n\n{appraisal.caption}:")
+    rows = [[p.name, f"{p.quality:.3f}", money(p.cost)] for p in appraisal.comparison]
+    print_table([["", appraisal.measure, "mean cost"], *rows])
+    print(f"\nSaved the model to {arguments.output}")
+    if arguments.report:
+        write_text(arguments.report, page.report(appraisal, arguments.table.name, cases.target))
+        print(f"Saved the report to {arguments.report}")

@@ -1,0 +1,125 @@
+"""The command line's grammar and help."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NoReturn
+
+from tafa import __version__
+from tafa.data.user.options import ReadOptions
+
+EXAMPLES = {
+    "inspect": ["inspect cases.csv", "inspect cases.xlsx --sheet 2 --json"],
+    "fit": [
+        "fit cases.csv --target diagnosis --prices prices.csv -o model.tafa",
+        "fit cases.csv --target diagnosis --prices prices.csv --budget 40 -o model.tafa",
+        "fit cases.csv --target diagnosis --drop id --report report.html -o model.tafa",
+    ],
+    "predict": [
+        "predict model.tafa new.csv -o answers.csv",
+        "predict model.tafa new.csv --known age",
+    ],
+    "ask": ["ask model.tafa", "ask model.tafa --known age=63 --known sex=f"],
+    "explain": ["explain model.tafa"],
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see {self.prog} --help\n")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="tafa",
+        description="Learn which features are worth their price, case by case.",
+        epilog=_examples([lines[0] for lines in EXAMPLES.values()]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"tafa {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, text: str, *paths: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(
+            name,
+            help=text,
+            description=f"{text[0].upper()}{text[1:]}.",
+            epilog=_examples(EXAMPLES[name]),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        for path in paths:
+            sub.add_argument(path, type=Path, metavar=path.upper())
+        if "table" in paths:
+            _add_reading(sub)
+        return sub
+
+    inspect = command("inspect", "show how a table is read", "table")
+    inspect.add_argument("--json", action="store_true", help="print JSON")
+    _add_fitting(command("fit", "learn a policy from a table of past cases", "table"))
+    predict = command("predict", "run a model on every row of a table", "model", "table")
+    predict.add_argument("-o", "--output", type=Path, help="a CSV file; by default it is printed")
+    _add_list(predict, "--known", "COLUMN", "a feature that is free from the start")
+    _add_list(predict, "--drop", "COLUMN", "a column that the model does not know")
+    ask = command("ask", "work through one case, question by question", "model")
+    _add_list(ask, "--known", "NAME=VALUE", "a value that is free from the start")
+    command("explain", "say what a model buys", "model")
+    return parser
+
+
+def read_options(arguments: argparse.Namespace, **defaults: Any) -> ReadOptions:
+    """The flags that were given, over `defaults`. Lists add up."""
+    for field in fields(ReadOptions):
+        value = getattr(arguments, field.name)
+        if isinstance(value, list):
+            defaults[field.name] = (*defaults.get(field.name, ()), *value)
+        elif value is not None:
+            defaults[field.name] = value
+    return ReadOptions(**defaults)
+
+
+def _add_fitting(fit: argparse.ArgumentParser) -> None:
+    fit.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    fit.add_argument(
+        "-o", "--output", required=True, type=Path, metavar="MODEL", help="the file to save"
+    )
+    fit.add_argument("--prices", type=Path, metavar="FILE", help="by default each feature costs 1")
+    _add_list(fit, "--drop", "COLUMN", "a column that is not a feature")
+    goal = fit.add_mutually_exclusive_group()
+    goal.add_argument("--lam", type=float, help="the loss that one unit of cost is worth")
+    goal.add_argument("--budget", type=float, help="the mean cost per case to aim for")
+    fit.add_argument("--max-cost", type=float, metavar="COST", help="a cap that no case exceeds")
+    fit.add_argument("--method", default="auto", help="auto, static, tafa-plus, planner, tafa, ...")
+    fit.add_argument("--predictor", default="auto", help="auto, gaussian or mlp")
+    fit.add_argument("--task", choices=["classification", "regression"], help="by default guessed")
+    fit.add_argument("--seed", type=int, default=0, help="fixes the splits and the training")
+    fit.add_argument(
+        "--test-share",
+        type=float,
+        default=0.2,
+        metavar="SHARE",
+        help="of the rows, held out for the closing figures (0.2); 0 learns from all of them",
+    )
+    fit.add_argument("--report", type=Path, metavar="FILE", help="write a one-page HTML report")
+
+
+def _add_reading(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("reading the table, where its contents do not settle it")
+    for field in fields(ReadOptions):
+        flag, text = f"--{field.name.replace('_', '-')}", field.metadata["help"]
+        if isinstance(field.default, tuple):
+            _add_list(group, flag, "TEXT" if field.name == "missing" else "COLUMN", text)
+        elif isinstance(field.default, bool):
+            group.add_argument(flag, action="store_true", help=text)
+        else:
+            group.add_argument(flag, type=int if field.type == int | None else str, help=text)
+
+
+def _add_list(parser: Any, flag: str, metavar: str, text: str) -> None:
+    parser.add_argument(
+        flag, action="append", default=[], metavar=metavar, help=f"{text}; repeatable"
+    )
+
+
+def _examples(lines: list[str]) -> str:
+    return "\n  tafa ".join(["examples:", *lines])

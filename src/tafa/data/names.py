@@ -1,0 +1,98 @@
+"""Matching what a user names, such as prices and columns, to the features."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tafa.core import Prices, TafaError
+from tafa.core.errors import unknown
+from tafa.data.user import read_prices
+from tafa.data.user.cells import some
+from tafa.data.user.table import find
+
+Panels = Mapping[str, tuple[Sequence[str], float]]  # name -> members, fee
+
+
+def number_of(name: Any, names: Sequence[str], what: str = "feature") -> int:
+    """By name, where letter case need not match, or by position."""
+    if (found := find(str(name), names)) is not None:
+        return names.index(found)
+    if isinstance(name, int | np.integer) and 0 <= name < len(names):
+        return int(name)
+    raise TafaError(unknown(what, name, names))
+
+
+def positions(given: Iterable[Any], names: Sequence[str], what: str) -> list[int]:
+    """Where each of `names` stands in `given`, which must hold each once and nothing else."""
+    given, places = list(given), dict[int, int]()
+    absent = [name for name in names if find(name, [str(each) for each in given]) is None]
+    for place, name in enumerate(given):
+        try:
+            feature = number_of(name, names)
+        except TafaError:
+            hint = unknown("feature", name, absent or names)
+            raise TafaError(f"{what}: {hint}") from None
+        if places.setdefault(feature, place) != place:
+            raise TafaError(f"{what}: '{names[feature]}' is given twice")
+    if lacking := [f"'{name}'" for j, name in enumerate(names) if j not in places]:
+        raise TafaError(f"{what}: nothing is given for {some(lacking)}")
+    return [places[feature] for feature in range(len(names))]
+
+
+def match_prices(
+    names: Sequence[str],
+    prices: Any,
+    panels: Panels | None,
+    cap: float | None,
+    ignored: Sequence[str] = (),
+) -> Prices:
+    """`prices` is a mapping, a list in the order of `names`, a price file, or None for 1 each.
+
+    Entries for `ignored` columns are passed over.
+    """
+    what = "prices"
+    if isinstance(prices, str | Path):
+        what, listed = str(prices), read_prices(Path(prices).expanduser())
+        prices, panels = listed.prices, {**listed.panels, **(panels or {})}
+
+    def counts(name: Any) -> bool:
+        return name in names or find(str(name), ignored) is None
+
+    if prices is None:
+        amounts = [1.0] * len(names)
+    elif hasattr(prices, "items"):
+        kept = [(name, price) for name, price in prices.items() if counts(name)]
+        amounts = [kept[place][1] for place in positions((name for name, _ in kept), names, what)]
+    elif np.shape(prices) == (len(names),):
+        amounts = list(prices)
+    else:
+        raise TafaError(f"prices must name the features, or list one for each of the {len(names)}")
+    amounts = [amount(f"the price of '{n}'", a) for n, a in zip(names, amounts, strict=True)]
+    fees = _fees(names, panels or {}, counts)
+    return Prices.of(amounts, fees, None if cap is None else amount("max_cost", cap))
+
+
+def amount(what: str, value: Any) -> float:
+    try:
+        if math.isfinite(number := float(value)) and number >= 0:
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise TafaError(f"{what} is {value!r}; it must be a number, 0 or more")
+
+
+def _fees(names: Sequence[str], panels: Panels, counts: Any) -> dict[tuple[int, ...], float]:
+    fees, homes = {}, dict[int, str]()
+    for title, panel in panels.items():
+        if not (isinstance(panel, list | tuple) and len(panel) == 2 and np.ndim(panel[0]) == 1):
+            raise TafaError(f"panel '{title}' must be a pair: a list of features, and a fee")
+        members = {number_of(name, names, "panel member") for name in panel[0] if counts(name)}
+        for member in members:
+            if homes.setdefault(member, title) != title:
+                raise TafaError(f"'{names[member]}' is in panels '{homes[member]}' and '{title}'")
+        if members:
+            fees[tuple(sorted(members))] = amount(f"the fee of panel '{title}'", panel[1])
+    return fees

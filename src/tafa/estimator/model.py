@@ -1,0 +1,106 @@
+"""A fitted policy with all that it needs to meet a user's data. This is what a saved file holds."""
+
+from __future__ import annotations
+
+import importlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tafa.core import Agent, Array, Features, Prices, Problem, Rows, TafaError, storable, storage
+from tafa.data.names import number_of
+from tafa.data.target import Target
+from tafa.evaluation.rollout import Rollout, rollout
+from tafa.methods import registry
+from tafa.predictors.foreign import Foreign
+
+BATCH_VALUES = 2_000_000  # cases × encoded columns that are decided at once
+COMMONEST_PATHS = 8
+
+
+@storable("usage")
+@dataclass(frozen=True, eq=False)
+class Usage:
+    """What a policy bought on some rows."""
+
+    mean_cost: float
+    shares: Array  # (features,) of the cases that bought each
+    paths: list[tuple[list[int], float]]  # the commonest sequences of purchases, with their shares
+
+    @classmethod
+    def of(cls, log: Rollout) -> Usage:
+        counts = Counter(tuple(path.tolist()) for path in log.purchases)
+        paths = [(list(p), n / len(log.cost)) for p, n in counts.most_common(COMMONEST_PATHS)]
+        return cls(float(log.cost.mean()), log.bought.mean(axis=0), paths)
+
+    @property
+    def by_share(self) -> Array:
+        """The features, the most often bought first."""
+        return np.argsort(-self.shares, kind="stable")
+
+
+@storable("model")
+@dataclass(frozen=True, eq=False)
+class Model:
+    features: Features
+    target: Target
+    prices: Prices
+    agent: Agent
+    method: str
+    predictor: str
+    lam: float
+    goal: str
+    usage: Usage  # on the rows that it was fitted on
+    named: bool = True  # whether the columns came with names
+    parameters: dict[str, Any] = field(default_factory=dict)  # the estimator's plain ones
+    source: dict[str, Any] = field(default_factory=dict)  # how `tafa fit` read its table
+
+    def describe(self) -> str:
+        chosen = f"{self.method} with the {self.predictor} predictor at λ = {self.lam:g}"
+        return f"Chose {chosen}, for {self.goal}."
+
+    def mask(self, names: Sequence[Any]) -> Array:
+        known = np.zeros(len(self.features), bool)
+        known[[number_of(name, self.features.names) for name in names]] = True
+        return known
+
+    def run(self, x: Array, known: Array | None = None) -> Iterator[Rollout]:
+        """The evaluator's logs for encoded rows, a batch at a time."""
+        rows = Rows(x, np.zeros(len(x), np.int64))
+        problem = Problem(self.features, self.target.task, self.prices, rows, rows)
+        step = max(1, BATCH_VALUES // x.shape[1])
+        for start in range(0, len(x), step):
+            yield rollout(self.agent, problem, rows[start : start + step], known)
+
+    def table(self, x: Array, known: Sequence[Any] = ()) -> dict[str, Any]:
+        """Columns of results for encoded rows."""
+        logs, names = list(self.run(x, self.mask(known))), self.features.names
+        predictions = np.concatenate([log.predictions for log in logs], dtype=float)
+        return {
+            "prediction": self.target.answer(predictions),
+            "cost": np.concatenate([log.cost for log in logs]),
+            "features": [[names[j] for j in path] for log in logs for path in log.purchases],
+            "outputs": predictions,
+        }
+
+    def save(self, path: Path) -> None:
+        storage.save(self, path, compress=True)
+
+    @staticmethod
+    def load(path: Path) -> Model:
+        for name in registry.builtin_names():
+            registry.method_class(name)  # registers its kinds of policy
+        importlib.import_module("tafa.predictors.choice")
+        model = storage.load(path)
+        if not isinstance(model, Model):
+            raise TafaError(f"{path} is a tafa file, but not a saved model")
+        if isinstance(model.agent.predictor, Foreign):
+            try:
+                _ = model.agent.predictor.fitted
+            except Exception as error:
+                raise TafaError(f"{path}: skops cannot load its predictor: {error}") from error
+        return model

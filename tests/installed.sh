@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Installs the last commit into the given empty environment, twice, and uses it from elsewhere.
+set -euo pipefail
+root=$(git rev-parse --show-toplevel)
+bin=$(cd "$1/bin" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+export NUMBA_CACHE_DIR="$work/kernels"
+unset PYTHONPATH
+
+use() {
+    "$bin/python" - <<'END'
+import sys
+
+import numpy as np
+import pandas as pd
+
+import tafa
+
+assert tafa.__file__.startswith(sys.prefix), tafa.__file__
+x = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=["a", "b", "c"])
+y = np.where(x["a"] > 0, "high", "low")
+model = tafa.AcquisitionClassifier("static", predictor="mlp", lam=0.05, random_state=0).fit(x, y)
+model.save("model.tafa")
+assert (tafa.load("model.tafa").predict(x) == y).mean() > 0.9
+x.assign(y=y).to_csv("cases.csv", index=False)
+END
+    "$bin/tafa" predict model.tafa cases.csv --drop y -o answers.csv
+    test "$(wc -l <answers.csv)" -eq 301
+}
+
+"$bin/pip" wheel --quiet --no-deps "git+file://$root"
+"$bin/pip" install --quiet tafa-*.whl
+use
+"$bin/tafa" fit cases.csv --target y --report report.html -o model.tafa
+grep -q '<svg' report.html
+
+"$bin/pip" uninstall --quiet --yes tafa
+"$bin/pip" install --quiet "git+file://$root"
+use

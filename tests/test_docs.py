@@ -1,0 +1,60 @@
+"""Runs the examples of the README and the docs, each page's in turn in an empty folder."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BIN = Path(sys.executable).parent
+# Commands that run the study, the tests or an install are only planned.
+DRY = {r"^make ": f"make -n -C '{ROOT}' ", r"^pip ": "echo "}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
+
+
+@pages_with("python")
+def test_the_python_examples_run(page, tmp_path):
+    (tmp_path / "example.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    subprocess.run([sys.executable, "example.py"], cwd=tmp_path, check=True)
+
+
+@pages_with("sh")
+def test_the_commands_run(page, tmp_path, request):
+    script = "\n".join(blocks(page, "sh"))
+    if "processed.cleveland.data" in script:
+        shutil.copy(request.getfixturevalue("mirror") / "heart/processed.cleveland.data", tmp_path)
+    for name in ("Snakefile", "config.yaml", "workflow", "profiles", "envs"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    script = script.replace(" --dry-run", "").replace(
+        ".venv/bin/snakemake", "snakemake -n --quiet all"
+    )
+    for pattern, planned in DRY.items():
+        script = re.sub(pattern, planned, script, flags=re.M)
+    path = os.pathsep.join([str(BIN), os.environ["PATH"]])
+    subprocess.run(
+        ["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
