@@ -13,7 +13,7 @@ from tafa.trees.rules import rules
 def run(arguments: Namespace) -> None:
     model = Model.load(arguments.model)
     names, usage, prices = model.features.names, model.usage, model.prices
-    everything = prices.cost(np.ones(len(names), bool))
+    everything = float(prices.cost(np.ones(len(names), bool)))
     print(model.describe())
     print(f"On its own table a case cost {money(usage.mean_cost)} on average.", end=" ")
     print(f"Buying everything costs {money(everything)}.\n")

@@ -26,7 +26,7 @@ def describe(frame: pd.DataFrame) -> Features:
     """Learn each column's levels or scale. Blanks are allowed for, as any live value can be one."""
     if frame.shape[1] > MAX_FEATURES:
         raise TafaError(f"there are {frame.shape[1]:,} features; the limit is {MAX_FEATURES:,}")
-    levels, knots = [], []
+    levels, knots = [], list[Array]()
     for name, column in frame.items():
         levels.append(_levels(name, column) if is_category(column) else [])
         unchanged = [np.tile(np.linspace(0, 1, KNOTS), (2, 1))] * len(levels[-1])

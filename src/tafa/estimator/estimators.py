@@ -137,7 +137,7 @@ class _Acquisition(BaseEstimator):
         self._model, self.summary_ = model, model.describe()
         self.method_, self.predictor_, self.lam_ = model.method, model.predictor, model.lam
         self.n_features_in_ = len(model.features)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if model.named:
             self.feature_names_in_ = np.array(model.features.names, object)
         if model.target.classes:

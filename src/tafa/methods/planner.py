@@ -151,7 +151,8 @@ def _tuned(
 
 
 def _draw_lams(worth: Worth, count: int, rng: np.random.Generator) -> Array:
-    return np.exp(rng.uniform(*np.log(worth.lam_range), size=count))
+    low, high = np.log(worth.lam_range)
+    return np.exp(rng.uniform(low, high, count))
 
 
 METHOD = Planner

@@ -119,7 +119,7 @@ class TafaPlus(Method):
         given = first_feature(setup, lams[0])
         if not (self.choose_first and self.check_rows) or given < 0:
             return given
-        smaller = {name: min(size, getattr(self, name)) for name, size in TRIAL.items()}
+        smaller: Any = {name: min(size, getattr(self, name)) for name, size in TRIAL.items()}
         trial = replace(TafaPlus(**self.shared_settings()), **smaller)
         best, rewards = given, trial._trial(setup, order, given, lams)
         for first in (each for each in order[:FIRST_CHOICES].tolist() if each != given):
@@ -180,8 +180,10 @@ def _changed(
 ) -> PlusPolicy:
     """`size` keeps only the templates that greedy picked first."""
     base = policy.base
-    library = {"templates": base.templates[:size], "losses": base.losses[:, :size]}
-    return replace(policy, base=replace(base, k=k or base.k, **library), **repairs)
+    base = replace(
+        base, k=k or base.k, templates=base.templates[:size], losses=base.losses[:, :size]
+    )
+    return replace(policy, base=base, **repairs)
 
 
 def _agent(policy: PlusPolicy) -> Agent:

@@ -17,7 +17,7 @@ AMPLE_ROWS = 3000
 
 
 def choose_rules(worth: Worth, predictor: Predictor, rows: Rows, look_ahead: bool) -> PlannerPolicy:
-    lams = np.geomspace(*worth.lam_range, GRID)
+    lams = worth.spread(GRID)
     losses, costs = np.array([_outcomes(worth, predictor, rows, lam) for lam in lams]).transpose(
         2, 0, 1
     )
@@ -30,7 +30,7 @@ def choose_rules(worth: Worth, predictor: Predictor, rows: Rows, look_ahead: boo
 
 def mean_reward(worth: Worth, predictor: Predictor, rows: Rows, rule: Rule) -> float:
     """The reward of one rule, with the rows spread over the range of λ."""
-    lams = np.geomspace(*worth.lam_range, len(rows))
+    lams = worth.spread(len(rows))
     walks = _follow(worth, rows, lams, rule)
     masks = walks.masks(walks.ends)
     return -float((predictor.losses(rows, masks) + lams * worth.prices.cost(masks)).mean())

@@ -58,7 +58,7 @@ def walk(
     cases = x, lams, worth.openings(lams), when
     settings = tuple(map(float, rule)), wandering.tries, wandering.deep, chances, worth.horizon
     places, tries, later, notes = _walk(*cases, *settings, worth.model, worth.tariff, rng)
-    return Walks(when, *places.T, tries, later, *notes.T)
+    return Walks(when, places[:, 0], places[:, 1], tries, later, *notes.T)
 
 
 @njit(cache=True, nogil=True)

@@ -38,6 +38,10 @@ class Worth:
         low, high = self.lam_range
         return 2 * np.log(np.clip(lam, low, high) / low) / np.log(high / low) - 1
 
+    def spread(self, count: int) -> Array:
+        """λ from end to end of the range."""
+        return np.geomspace(self.lam_range[0], self.lam_range[1], count)
+
     def openings(self, lams: Array) -> Array:
         """For each λ, the first layer before any purchase."""
         layer = self.network.biases[0] + np.outer(self.position(lams), self.by_lam)
