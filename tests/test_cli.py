@@ -93,6 +93,23 @@ def test_explain_gives_a_tree_in_the_tables_own_words(run):
     assert 'ward is "north"' in said
 
 
+def test_how_the_table_was_read_stays_with_the_model(run, folder):
+    rows = [
+        f"{n + 1}.{n:03};{'-9' if n % 9 == 0 else n % 5};;0{n % 9 + 1}/02/2024;{n > 29}"
+        for n in range(60)
+    ]
+    (folder / "de.csv").write_text("\n".join(["a;b;empty;day;y", *rows]))
+    flags = "--decimal", ",", "--missing=-9", "--drop", "day", "--test-share", 0, "--lam", 0
+    said = run("fit", "de.csv", "--target", "y", *QUICK, *flags, "-o", "de.tafa").out
+    assert "On the validation rows" in said
+    (folder / "one.csv").write_text("a;b;empty\n50.100;-9;\n")
+    found = pd.read_csv(io.StringIO(run("predict", "de.tafa", "one.csv").out))
+    case = tafa.load("de.tafa").start({"a": 50100, "b": -9, "empty": None})
+    assert found["p_True"].item() == pytest.approx(case.probabilities[1], abs=0.02)
+    assert case.prediction == "True"
+    assert "Prediction: True" in run("ask", "de.tafa", "--known", "a=50.100", typed="\n\n").out
+
+
 def test_users_text_stays_text_in_the_page_and_the_spreadsheet(run, folder):
     labels = pd.Series(Y).replace({"ill": "=1+1", "well": "<b>well"})
     names = {"age": "@<script>", "scan": "$scan"}

@@ -32,11 +32,16 @@ def test_every_kind_of_column_is_encoded():
         }
     )
     features = encoding.describe(frame)
-    assert features.levels == [["a", "b"], ["3", "4"], [], [], [], []]
+    assert features.levels == [["a", "b"], ["3", "4"], ["False", "True"], [], [], []]
     n = np.nan
-    expected = [[0, 1, 1, 0, 1, -1, n, 0], [n, n, 0, 1, n, 1, n, 0], [1, 0, n, n, -1, n, n, 0]]
+    expected = [
+        [0, 1, 1, 0, 0, 1, -1, n, 0],
+        [n, n, 0, 1, n, n, 1, n, 0],
+        [1, 0, n, n, 1, 0, n, n, 0],
+    ]
     np.testing.assert_allclose(encoding.encode(features, frame), expected)
-    assert features.original(5, [-1, 1]).tolist() == [1, 3]
+    np.testing.assert_allclose(encoding.encode(features, frame.assign(flag=[1, None, 0])), expected)
+    assert features.original(6, [-1, 1]).tolist() == [1, 3]
 
 
 def test_rare_levels_share_a_column_and_limits_are_kept(monkeypatch):
@@ -78,9 +83,11 @@ def test_the_gaussian_kernel_solves_each_cases_own_system(regression):
         np.testing.assert_allclose(predicted, expected, atol=1e-6)
 
 
-def test_the_gaussian_model_recovers_a_linear_target_and_its_variance():
-    x = np.random.default_rng(0).normal(size=(5000, 2)).astype(np.float32)
+@pytest.mark.parametrize("blanks", [0, 0.6])
+def test_the_gaussian_model_recovers_a_linear_target_and_its_variance(blanks):
+    x = np.random.default_rng(0).normal(size=(30_000, 2)).astype(np.float32)
     problem = problems.make_problem(x, x @ np.array([0.6, 0.8]))
-    model = fit_gaussian(problem.features, Task(), Rows(x, x @ [0.6, 0.8]))
+    holed = np.where(np.random.default_rng(1).random(x.shape) < blanks, np.nan, x)
+    model = fit_gaussian(problem.features, Task(), Rows(holed, x @ [0.6, 0.8]))
     state = State.reveal(problem.features, np.ones((1, 2), np.float32), np.array([True, False]))
     assert model.predict(state)[0] == pytest.approx([0.6, 0.64], abs=0.03)

@@ -272,3 +272,36 @@ def test_a_damaged_newer_or_foreign_file_gets_a_clear_error(tmp_path, monkeypatc
         fitted().save(path)
     with pytest.raises(TafaError, match=r"has format 2.*upgrade"):
         load(path)
+
+
+@pytest.mark.parametrize("method", ["auto", "tafa-plus"])
+@pytest.mark.parametrize("dear", [10, 5000])
+def test_a_budget_below_the_best_features_price_buys_the_next_best(method, dear):
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    model = AcquisitionClassifier(method, prices=[dear, 4, 4], budget=5, predictor="gaussian")
+    bought = model.set_params(random_state=0).fit(x, x @ [3, 1.5, 0] > 0).acquire(x)
+    assert 3 < bought["cost"].mean() <= 5
+
+
+def test_it_says_so_when_nothing_is_as_good_as_everything():
+    assert "falls short" in fitted("static", lam=None, max_cost=1).summary_
+
+
+def test_known_features_cost_a_tree_nothing_and_can_stop_tafa_plus_at_once():
+    tree = fitted("tafa-interp")
+    plain, helped = tree.acquire(NEW_X), tree.acquire(NEW_X, known=["site", "noise"])
+    spare = {"site", "noise"}
+    assert [set(each) - spare for each in plain["features"]] == list(map(set, helped["features"]))
+    unfree = AcquisitionClassifier("tafa-plus", lam=0.05, predictor="gaussian", random_state=0)
+    model = unfree.fit(X.assign(risk=RISK + X["noise"], twin=RISK + X["fbs"]), Y)
+    assert model.start().next_feature() is not None
+    assert model.start({"age": 99, "ward": "north", "chol": 320, "scan": 20}).next_feature() is None
+
+
+def test_numbers_that_pandas_read_as_text_and_nullable_labels_are_understood():
+    texts = X.assign(scan=["?", *map(str, X["scan"][1:])])
+    model = AcquisitionClassifier("static", lam=0, predictor="gaussian", random_state=0)
+    labels = pd.Series(Y == "ill", dtype="Int64")
+    expected = model.fit(X.assign(scan=X["scan"].mask(X.index == 0)), labels).predict_proba(NEW_X)
+    np.testing.assert_array_equal(model.fit(texts, labels).predict_proba(NEW_X), expected)
+    assert model.predict(NEW_X).dtype == np.int64

@@ -178,8 +178,8 @@ def test_a_trace_gives_the_rule_and_the_reasons(triage):
         "rule 1.1: buy ecg, as age > 63.5",
         "rule 2.2: stop, as ecg is unknown or > -2",
     ]
-    steps = trace(triage, np.array([2, -3, 0]), known=np.array([True, True, False]))
-    assert [step.rule for step in steps] == ["2.1", "end"]
+    steps = trace(triage, np.array([2, -3, 0]))
+    assert [step.rule for step in steps] == ["start", "1.1", "2.1", "end"]
 
 
 @pytest.mark.parametrize(("stage", "shown"), [(1, "age >\xa063.5"), (2, "[2.2] stop"), (3, "stop")])

@@ -12,7 +12,7 @@ from tafa.cli.output import check_outputs, tell
 from tafa.cli.parser import read_options
 from tafa.core import TafaError
 from tafa.core.files import write_text
-from tafa.data.encoding import as_levels, encode
+from tafa.data.encoding import as_levels
 from tafa.data.names import number_of, positions
 from tafa.data.user import read_table
 from tafa.data.user.cells import quoted, some
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
     model = Model.load(arguments.model)
     frame, lines = _read(model, arguments)
     try:
-        table = model.table(encode(model.features, frame), arguments.known)
+        table = model.table(model.encode(frame), arguments.known)
     except TafaError as error:
         raise TafaError(f"{arguments.table}: {error}") from error
     columns = {
@@ -61,6 +61,7 @@ def _read(model: Model, arguments: Namespace) -> tuple[pd.DataFrame, list[int]]:
         numbers=[name for name in names if name not in (*texts, *dates)],
         dates=[name for name in names if name in dates],
         date_order=source.get("date_order"),
+        decimal=source.get("decimal"),
         missing=source.get("missing", ()),
     )
     table = read_table(arguments.table, options, names=columns)

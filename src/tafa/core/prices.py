@@ -15,8 +15,6 @@ from tafa.core.storage import storable
 NO_PANEL = -1
 # Lets 0.1 + 0.2 fit under a cap of 0.3.
 CAP_TOLERANCE = 1e-12
-# A feature this many times cheaper than the dearest has no say in the range of λ.
-PRICE_SPREAD = 1000
 
 
 @storable("prices")
@@ -63,11 +61,14 @@ class Prices:
         """The mean price, which gives λ its scale; 1 if everything is free."""
         return float(self.cost(np.ones(len(self.price), bool)) / len(self.price) or 1)
 
-    def lam_range(self, least: float, most: float) -> list[float]:
-        """From the λ at which the dearest feature costs `least` nats, to the cheapest `most`."""
+    def lam_range(self, least: float, most: float, spread: float = 1000) -> list[float]:
+        """From the λ at which the dearest feature costs `least` nats, to the cheapest `most`.
+
+        A feature that is more than `spread` times cheaper than the dearest counts as free.
+        """
         alone = self.next_price(np.zeros(len(self.price), bool))
         dearest = alone.max() or 1.0
-        cheapest = alone[alone >= dearest / PRICE_SPREAD].min(initial=dearest)
+        cheapest = alone[alone >= dearest / spread].min(initial=dearest)
         return [float(least / dearest), float(most / cheapest)]
 
     @cached_property

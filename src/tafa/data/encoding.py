@@ -19,6 +19,7 @@ MAX_LEVELS = 10_000  # that occur more than once in a column
 KEPT_LEVELS = 50  # the commonest; the others share a column
 MAX_VALUES = 200_000_000  # rows × encoded columns
 KNOTS = 65
+WORDS = (str, bytes, bool, np.bool_)
 OUTLYING = 4  # standard deviations
 
 
@@ -52,6 +53,8 @@ def encode_column(features: Features, feature: int, column: pd.Series) -> Array:
         encoded = features.encoded(features.starts[feature], numbers)
         return np.where(np.isnan(numbers), np.nan, encoded)[:, None]
     places = {text: place for place, text in enumerate(levels)}
+    if places.keys() <= {"False", "True"}:
+        places |= {str(int(text == "True")): place for text, place in places.items()}
     other = places.get(None, -1)
     codes = [-1 if text is None else places.get(text, other) for text in as_levels(column)]
     return np.vstack([np.eye(len(levels)), np.full(len(levels), np.nan)])[codes]
@@ -60,7 +63,7 @@ def encode_column(features: Features, feature: int, column: pd.Series) -> Array:
 def is_category(column: pd.Series) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
-    return column.dtype.kind in "OSU" and any(isinstance(value, str | bytes) for value in column)
+    return column.dtype.kind in "OSUb" and any(isinstance(value, WORDS) for value in column)
 
 
 def as_levels(column: pd.Series) -> list[str | None]:

@@ -1,7 +1,7 @@
 """A user's file as features and a target. The command line and the study both start here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -29,7 +29,13 @@ class Labelled:
 def read_labelled(
     path: Path, options: ReadOptions, target: str, drop: Sequence[str], task: str | None
 ) -> Labelled:
-    table = read_table(path, options)
+    # A dropped column is read as text, so that nothing in it can be malformed.
+    spare = [name for name in drop if name not in (target, *options.numbers, *options.dates)]
+    try:
+        table = read_table(path, replace(options, categories=(*options.categories, *spare)))
+    except TafaError as error:
+        flag = "--categories or --drop" if options.categories else "--drop"
+        raise TafaError(str(error).replace("--categories: ", f"{flag}: ")) from None
     names, notes = list(table.frame.columns), list(table.notes)
     try:
         target, *dropped = (names[number_of(name, names, "column")] for name in (target, *drop))

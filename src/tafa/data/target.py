@@ -66,5 +66,5 @@ def hold_out(
 ) -> tuple[Array, Array]:
     """The numbers of the rows kept and of those held out, shuffled. Every class is kept."""
     places = deal(y, is_regression, rng)
-    held = places >= min(1 - share, places.max() or 1)
+    held = (places >= min(1 - share, places.max() or 1)) & (share > 0)
     return rng.permutation(np.flatnonzero(~held)), rng.permutation(np.flatnonzero(held))

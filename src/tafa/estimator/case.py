@@ -88,8 +88,8 @@ class Case:
         return f"Case(prediction={self.prediction!r}, cost={self.cost:g}, features={self.features})"
 
     def _supply(self, feature: int, value: Any) -> None:
-        encoded = encode_column(self._model.features, feature, pd.Series([value], dtype=object))
-        self._episode.supply(THIS, feature, encoded)
+        column = self._model.blanked(pd.Series([value], dtype=object))
+        self._episode.supply(THIS, feature, encode_column(self._model.features, feature, column))
 
     def _predictions(self) -> Array:
         return self._model.agent.predictor.predict(self._episode.state())

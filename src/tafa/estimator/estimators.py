@@ -13,7 +13,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from tafa.core import Array
-from tafa.data.encoding import encode
 from tafa.data.names import Panels, match_prices
 from tafa.data.suspects import suspects
 from tafa.data.target import Target
@@ -82,7 +81,7 @@ class _Acquisition(BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from past cases, for which all features were measured or left blank."""
-        frame, is_regression = inputs.as_frame(X), is_regressor(self)
+        frame, is_regression = inputs.with_numbers_read(inputs.as_frame(X)), is_regressor(self)
         y = inputs.as_target(y, len(frame), is_regression, type(self).__name__)
         target, seed = Target.of(y, is_regression), self.random_state
         if not isinstance(seed, int | np.integer):
@@ -146,8 +145,8 @@ class _Acquisition(BaseEstimator):
 
     def _encode(self, X: Any) -> Array:
         check_is_fitted(self)
-        features, named = self._model.features, self._model.named
-        return encode(features, inputs.in_order(X, features.names, named, type(self).__name__))
+        names, named = self._model.features.names, self._model.named
+        return self._model.encode(inputs.in_order(X, names, named, type(self).__name__))
 
     def _predictions(self, X: Any) -> Array:
         x = self._encode(X)

@@ -11,7 +11,7 @@ from tafa.core.errors import unknown
 from tafa.data import encoding
 from tafa.data.target import Target
 from tafa.estimator.model import Model, Usage
-from tafa.estimator.selection import Goal, choose_policy, choose_predictor
+from tafa.estimator.selection import Choice, Goal, choose_policy, choose_predictor, purpose
 from tafa.estimator.trials import Trials
 from tafa.evaluation.rollout import rollout
 from tafa.methods import registry
@@ -55,12 +55,14 @@ def fit_model(
         raise TafaError(unknown("method", method, names))
     features = encoding.describe(frame)
     rows = Rows(encoding.encode(features, frame), target.encode(y))
-    trials = choose_predictor(Trials(features, target.task, prices, rows, predictor, seed))
+    trials = choose_predictor(
+        Trials(features, target.task, prices, rows, predictor, seed, goal.budget)
+    )
     method, lam = choose_policy(trials, method, goal, verbose)
     shop = trials.final
     agent = shop.agent(method, lam)
     usage = Usage.of(rollout(agent, shop.problem, trials.typical_rows))
-    chosen = _name(method), _name(trials.predictor), lam, str(goal)
+    chosen = _name(method), _name(trials.predictor), lam, purpose(trials, Choice(method, lam), goal)
     parameters = request.parameters(features.names)
     return Model(features, target, prices, agent, *chosen, usage, parameters=parameters), trials
 

@@ -8,7 +8,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from tafa.core import Array, TafaError
+from tafa.data.encoding import as_levels, is_category
 from tafa.data.names import positions
+from tafa.data.user.columns import MANY_NUMBERS
 from tafa.data.user.limits import check_size
 
 
@@ -18,7 +20,8 @@ def has_names(x: Any) -> bool:
 
 def as_frame(x: Any) -> pd.DataFrame:
     """Columns without names become x0, x1 and so on."""
-    names = list(x.columns) if has_names(x) else None
+    labels = list(getattr(x, "columns", []))
+    names = None if labels == list(range(len(labels))) else list(map(str, labels))
     if not (isinstance(x, pd.DataFrame) and x.size):
         # NumPy would turn a list that mixes numbers and text into text alone.
         mixed = isinstance(x, list | tuple) and np.asarray(x).dtype.kind in "SU"
@@ -28,6 +31,19 @@ def as_frame(x: Any) -> pd.DataFrame:
     frame.columns = names or [f"x{j}" for j in range(frame.shape[1])]
     for name in frame.columns[frame.columns.duplicated()]:
         raise TafaError(f"X has two columns named '{name}'")
+    return frame
+
+
+def with_numbers_read(frame: pd.DataFrame) -> pd.DataFrame:
+    """One '?' makes pandas read a column of numbers as text. A few codes stay a category."""
+    frame = frame.copy(deep=False)
+    for name, column in frame.items():
+        if is_category(column) and not isinstance(column.dtype, pd.CategoricalDtype):
+            texts = pd.Series(as_levels(column), dtype=object)
+            numbers = pd.to_numeric(texts, errors="coerce").astype(float)
+            is_marked = (texts.isna() & column.notna()).any()
+            if numbers.count() == texts.count() and (is_marked or numbers.nunique() > MANY_NUMBERS):
+                frame[name] = numbers
     return frame
 
 
@@ -44,6 +60,8 @@ def in_order(x: Any, names: list[str], by_name: bool, estimator: str) -> pd.Data
 def as_target(y: Any, rows: int, is_regression: bool, estimator: str) -> Array:
     if y is None:
         raise TafaError(f"{estimator} requires y to be passed, but the target y is None")
+    if isinstance(y, pd.Series) and y.dtype.kind in "biuO" and y.notna().all():
+        y = y.astype(object).infer_objects()  # nullable integers would become floats
     y = column_or_1d(y, warn=True)
     if len(y) != rows:
         raise TafaError(f"X has {rows:,} rows and y has {len(y):,}")

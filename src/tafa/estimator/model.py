@@ -6,12 +6,15 @@ import importlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tafa.core import Agent, Array, Features, Prices, Problem, Rows, TafaError, storable, storage
+from tafa.data import encoding
 from tafa.data.names import number_of
 from tafa.data.target import Target
 from tafa.evaluation.rollout import Rollout, rollout
@@ -67,6 +70,17 @@ class Model:
         known = np.zeros(len(self.features), bool)
         known[[number_of(name, self.features.names) for name in names]] = True
         return known
+
+    def encode(self, frame: pd.DataFrame) -> Array:
+        return encoding.encode(self.features, frame.apply(self.blanked) if self._markers else frame)
+
+    def blanked(self, column: pd.Series) -> pd.Series:
+        """Without the markers of an empty value that its table was read with."""
+        return column.mask([text in self._markers for text in encoding.as_levels(column)])
+
+    @cached_property
+    def _markers(self) -> set[str | None]:
+        return set(encoding.as_levels(pd.Series(self.source.get("missing", []), dtype=object)))
 
     def run(self, x: Array, known: Array | None = None) -> Iterator[Rollout]:
         """The evaluator's logs for encoded rows, a batch at a time."""

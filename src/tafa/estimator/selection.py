@@ -19,7 +19,7 @@ from tafa.predictors.choice import candidates
 # that gain, or one standard error, is always allowed.
 TOLERANCE, NEGLIGIBLE = 0.1, 0.02
 EVIDENCE = 0.5  # the standard errors by which a candidate must beat a simpler one
-LAM_STEP = 2
+LAM_STEP, PRICE_SPREAD = 2, 1e9
 HALVINGS = 9  # in the search for a budget's λ
 # Each λ is a long fit of its own for these, so fewer are tried.
 SLOW = ("jafa", "ddt", "sympol")
@@ -38,13 +38,6 @@ class Goal:
         for name in ("lam", "budget"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, amount(name, getattr(self, name)))
-
-    def __str__(self) -> str:
-        if self.lam is not None:
-            return f"the best reward at λ = {self.lam:g}"
-        if self.budget is not None:
-            return f"the least loss at a mean cost of at most {self.budget:g}"
-        return "the cheapest policy that is about as good as buying everything"
 
 
 class Choice(NamedTuple):
@@ -76,9 +69,20 @@ def choose_policy(trials: Trials, method: Any, goal: Goal, verbose: bool = False
     return best
 
 
+def purpose(trials: Trials, choice: Choice, goal: Goal) -> str:
+    """What the choice achieves, in words."""
+    if goal.lam is not None:
+        return "the best reward at that λ"
+    if goal.budget is not None:
+        return f"the least loss at a mean cost of at most {goal.budget:g}"
+    if _is_good(trials, trials.outcome(*choice)):
+        return "the cheapest policy that is about as good as buying everything"
+    return "the policy that came nearest to buying everything, though it falls short of that"
+
+
 def lam_grid(prices: Prices, method: Any) -> list[float]:
     """Descending: from where hardly anything is worth its price, to where nearly everything is."""
-    low, high = prices.lam_range(0.001, 1)
+    low, high = prices.lam_range(0.001, 1, PRICE_SPREAD)
     count = 6 if method in SLOW else int(np.log(high / low) / np.log(LAM_STEP)) + 1
     return [float(f"{lam:.2g}") for lam in np.geomspace(high, low, count)]
 
@@ -132,7 +136,7 @@ def _budget_lam(trials: Trials, method: Any, budget: float) -> float | None:
     def fits(lam: float) -> bool:
         return rollout(shop.agent(method, lam), shop.problem, rows).cost.mean() <= budget + 1e-9
 
-    low, high = shop.problem.prices.lam_range(0.0005, 20)
+    low, high = shop.problem.prices.lam_range(0.0005, 20, PRICE_SPREAD)
     return _bisect(fits, high, low, 4 if method in SLOW else HALVINGS) if fits(high) else None
 
 

@@ -58,14 +58,21 @@ class Trials:
     """One predictor's workshops: `final` on all the rows, and one for each set of held-out rows."""
 
     def __init__(
-        self, features: Features, task: Task, prices: Prices, rows: Rows, predictor: Any, seed: int
+        self,
+        features: Features,
+        task: Task,
+        prices: Prices,
+        rows: Rows,
+        predictor: Any,
+        seed: int,
+        budget: float | None,
     ) -> None:
         self._given, self.rows = (features, task, prices), rows
-        self.predictor, self.seed = predictor, seed
+        self.predictor, self.seed, self.budget = predictor, seed, budget
         self._outcomes: dict[tuple[str, float], Outcome] = {}
 
     def with_predictor(self, predictor: Any) -> "Trials":
-        return Trials(*self._given, self.rows, predictor, self.seed)
+        return Trials(*self._given, self.rows, predictor, self.seed, self.budget)
 
     @property
     def typical_rows(self) -> Rows:
@@ -79,7 +86,7 @@ class Trials:
 
     @cached_property
     def final(self) -> Workshop:
-        return Workshop(self.problem(self.rows), self.predictor, self.seed)
+        return Workshop(self.problem(self.rows), self.predictor, self.seed, self.budget)
 
     @cached_property
     def folds(self) -> list[tuple[Workshop, Rows]]:
@@ -90,7 +97,7 @@ class Trials:
         fold = np.where(places > 0, (places * FOLDS).astype(int).clip(max=FOLDS - 1), -1)
         parts = [(self.rows[fold != each], self.rows[fold == each]) for each in range(FOLDS)]
         return [
-            (Workshop(self.problem(kept), self.predictor, self.seed), held)
+            (Workshop(self.problem(kept), self.predictor, self.seed, self.budget), held)
             for kept, held in parts
             if len(held)
         ] or [(self.final, self.rows)]

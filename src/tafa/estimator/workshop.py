@@ -7,6 +7,7 @@ import numpy as np
 
 from tafa.core import Agent, Method, Predictor, Problem, Rows, Setup
 from tafa.core.contracts import random_stream
+from tafa.evaluation.first_feature import NONE, first_feature
 from tafa.methods import registry
 from tafa.predictors.choice import fit_predictor
 
@@ -18,9 +19,9 @@ IN_SAMPLE = ("static", "tafa-plus")
 
 
 class Workshop:
-    def __init__(self, problem: Problem, predictor: Any, seed: int) -> None:
+    def __init__(self, problem: Problem, predictor: Any, seed: int, budget: float | None) -> None:
         """`predictor` is a kind, or a scikit-learn estimator."""
-        self.kind, self.seed = predictor, seed
+        self.seed, self.budget = seed, np.inf if budget is None else budget
         self.is_small = len(problem.train) + len(problem.valid) < SMALL_ROWS
         self.is_linear = isinstance(predictor, str) and predictor == "gaussian"
         self.problem, self._pooled = problem, None
@@ -39,9 +40,7 @@ class Workshop:
         """`wanted` is a method's name, or a method with settings of the user's own."""
         key = repr(wanted)
         if (key, lam) not in self._agents:
-            problem = self._pooled if self._pooled and wanted in IN_SAMPLE else self.problem
-            method = self.method(wanted)
-            setup = Setup(problem, self.predictor, self.seed)
+            method, setup = self.method(wanted), self._setup(wanted)
             if teacher := method.taught_by():
                 shared = self.agent(teacher[0], lam)
             else:
@@ -58,6 +57,7 @@ class Workshop:
         tuning = 0 if self.is_small else 1500
         search = {"candidates": 200 if self.is_small else 600, "rounds": 3}
         plus = {"shared_tuning_steps": tuning, "tuning_steps": 0, "fall_back": False}
+        plus["choose_first"] = not self._budget_binds
         if self.is_small:
             plus |= {"check_rows": 0}
         lams = tuple(np.array([0.01, 0.06, 0.2]) / self.problem.prices.typical)
@@ -68,6 +68,24 @@ class Workshop:
             "planner": {"steps": 1200, "tuning_steps": 2000, "rounds": 3, "check_rows": 1500},
         }
         return registry.create(wanted, **settings.get(wanted, {}))
+
+    @property
+    def _budget_binds(self) -> bool:
+        """Whether some single feature is too dear to buy for every case."""
+        prices = self.problem.prices
+        return bool(prices.next_price(np.zeros(len(prices.price), bool)).max() > self.budget)
+
+    def _setup(self, wanted: str | Method) -> Setup:
+        """What every case buys, a fixed set or an opening feature, must fit in the budget."""
+        problem = self._pooled if self._pooled and wanted in IN_SAMPLE else self.problem
+        setup, prices = Setup(problem, self.predictor, self.seed), problem.prices
+        capped = replace(problem, prices=replace(prices, cap=min(prices.cap, self.budget)))
+        if wanted == "static":
+            return replace(setup, problem=capped)
+        if self._budget_binds:
+            first = first_feature(replace(setup, problem=capped), 0.04 / prices.typical)
+            problem = replace(problem, first_feature=None if first == NONE else first)
+        return replace(setup, problem=problem)
 
 
 def _with_blanks(problem: Problem, seed: int) -> Rows:

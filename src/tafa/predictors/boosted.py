@@ -42,7 +42,7 @@ def fit_boosted(problem: Problem, subset: Array, iterations: int, seed: int) -> 
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     task, train, valid = problem.task, problem.train, problem.valid
-    columns = np.flatnonzero(subset[problem.features.owner])
+    columns = np.flatnonzero(subset[problem.features.owner] & ~np.isnan(train.x).all(axis=0))
     if task.is_regression:
         baseline = np.array([train.y.mean(), np.log(train.y.var() + 1e-12)], float)
     else:

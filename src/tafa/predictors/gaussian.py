@@ -12,7 +12,7 @@ from tafa.core import Array, Features, Predictor, Rows, State, Task, storable
 from tafa.core.problem import MIN_PROBABILITY
 
 # The ridge, as a share of each column's variance: the first number plus the second times the
-# columns per row.
+# columns per value that it has.
 RIDGE = 0.003, 2.0
 
 
@@ -41,20 +41,26 @@ def fit_gaussian(features: Features, task: Task, rows: Rows) -> Gaussian:
     present = ~np.isnan(rows.x)
     counts = np.maximum(present.sum(axis=0), 1)
     centre = np.nansum(rows.x, axis=0, dtype=float) / counts
-    x = np.where(present, rows.x - centre, 0)
+    x = rows.x - centre
     if task.is_regression:
-        baseline = np.array([rows.y.mean(), rows.y.var()], float)
-        # Scaled like the covariance, so that the two stay those of one distribution.
-        effects, residuals = ((rows.y - baseline[0]) @ x / np.sqrt(counts * len(x)))[None], x
+        joint = _covariance(np.column_stack([x, rows.y - rows.y.mean()]))
+        covariance, effects = joint[:-1, :-1].copy(), joint[-1:, :-1].copy()
+        baseline = np.array([rows.y.mean(), joint[-1, -1]], float)
     else:
         members = (rows.y == np.arange(task.n_classes)[:, None]).astype(float)
         baseline = np.log(np.maximum(members.mean(axis=1), MIN_PROBABILITY))
-        effects = members @ x / (members @ present + 1)
-        residuals = np.where(present, x - effects[rows.y], 0)
-    covariance = residuals.T @ residuals / np.sqrt(np.outer(counts, counts))
-    ridge = RIDGE[0] + RIDGE[1] * len(centre) / len(rows)
-    covariance += np.diag(ridge * np.square(x).sum(axis=0) / counts + 1e-6)
+        effects = members @ np.nan_to_num(x) / (members @ present + 1)
+        covariance = _covariance(x - effects[rows.y])
+    ridge = RIDGE[0] + RIDGE[1] * len(centre) / counts
+    covariance += np.diag(ridge * np.nansum(x**2, axis=0) / counts + 1e-6)
     return Gaussian(features, task, centre, effects, covariance, baseline)
+
+
+def _covariance(centred: Array) -> Array:
+    """From the rows that have both columns. That can give negative variances, which are cut."""
+    present, x = (~np.isnan(centred)).astype(float), np.nan_to_num(centred)
+    variances, directions = np.linalg.eigh(x.T @ x / np.maximum(present.T @ present, 1))
+    return (directions * variances.clip(min=0)) @ directions.T
 
 
 @njit(cache=True, nogil=True)

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tafa.core import TafaError
 
 # λ times the mean price.
@@ -26,11 +24,13 @@ def with_defaults(name: str, entry: dict[str, Any]) -> dict[str, Any]:
         if not path.is_file():
             raise TafaError(f"dataset_settings.{name}.data: {path} is not a file")
     prices = entry["data"].get("prices", {})
+    fees = [panel["fee"] for panel in entry["data"].get("panels", {}).values()]
     if isinstance(prices, str):
         from tafa.data.user import read_prices
 
-        prices = read_prices(Path(prices).expanduser()).prices
-    typical = np.mean([*prices.values()] or [1]) or 1
+        listed = read_prices(Path(prices).expanduser())
+        prices, fees = listed.prices, fees + [fee for _, fee in listed.panels.values()]
+    typical = (sum([*prices.values(), *fees]) / len(prices) if prices else 1) or 1
 
     def scaled(*charges: float) -> list[float]:
         return [float(f"{charge / typical:.2g}") for charge in charges]

@@ -8,7 +8,6 @@ import numpy as np
 from numba import njit
 
 from tafa.core import STOP, Array, Bill, Policy, Predictor, State, storable
-from tafa.evaluation.first_feature import first_before
 from tafa.learning.tokens import opening_offers, strike_off
 from tafa.templates.neighbours import Index, add_ties, nearest, new_scratch
 from tafa.templates.policy import NOBODY, Library, TemplatePolicy, dues
@@ -19,7 +18,7 @@ TINY = 1e-9
 @storable("plus-policy")
 @dataclass(frozen=True, eq=False)
 class PlusPolicy(Policy):
-    """With its defaults it buys what `base` buys."""
+    """With its defaults, and nothing known, it buys what `base` buys."""
 
     base: TemplatePolicy
     predictor: Predictor
@@ -34,10 +33,12 @@ class PlusPolicy(Policy):
     decides_faster = True
 
     def choose(self, state: State, bill: Bill) -> Array:
-        first = self.base.first
-        if first >= 0 and np.isfinite(bill.offers[:, first]).all():
-            return np.full(len(state), first)
-        return first_before(self.advise(state, bill)[0], first, bill)
+        """A case that starts with known values need not open with the first feature."""
+        first, choices = self.base.first, np.full(len(state), self.base.first)
+        started = state.bought.any(axis=1) | (first < 0) | np.isinf(bill.offers[:, first])
+        if started.any():
+            choices[started] = self.advise(state[started], Bill(*(x[started] for x in bill)))[0]
+        return choices
 
     def advise(
         self, state: State, bill: Bill, leave_out: Array | None = None

@@ -45,6 +45,23 @@ class TreePolicy(Policy):
         return stages - self.stages.start if self.staged else np.zeros_like(stages)
 
     def choose(self, state: State, bill: Bill) -> Array:
+        if (state.bought == bill.paid).all():
+            return self._follow(state, bill)
+        # The rules were grown for cases that start with nothing. So such a case goes through them
+        # from the top, and is shown what it holds only as they ask for it.
+        x = np.where(state.present[:, self.features.owner], state.values, np.float32(np.nan))
+        shown, cases = np.zeros(state.bought.shape, bool), np.arange(len(state))
+        while True:
+            offers = np.where(state.bought & ~shown, self.prices.price, bill.offers)
+            chosen = self._follow(
+                State.reveal(self.features, x, shown), bill._replace(offers=offers)
+            )
+            held = (chosen != STOP) & state.bought[cases, chosen]
+            if not held.any():
+                return chosen
+            shown[held, chosen[held]] = True
+
+    def _follow(self, state: State, bill: Bill) -> Array:
         inputs, numbers = state.inputs(), self.tree_numbers(state.bought.sum(axis=1))
         chosen = np.full(len(state), STOP)
         for number in np.unique(numbers):

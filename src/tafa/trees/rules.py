@@ -36,13 +36,13 @@ class Step:
         return f"{label}: {action}" + (f", as {'; '.join(self.reasons)}" if self.reasons else "")
 
 
-def trace(policy: Policy, row: Array, known: Array | None = None) -> list[Step]:
-    """Every purchase for one encoded row, and the stop. `known` masks what is given for free."""
+def trace(policy: Policy, row: Array) -> list[Step]:
+    """Every purchase for one encoded row, and the stop."""
     policy = tree_policy(policy)
     features, trees = policy.features, word(policy)
     if np.shape(row) != features.owner.shape:
         raise TafaError(f"a row must have {len(features.owner)} values, not {np.shape(row)}")
-    episodes = Episodes(features, policy.prices, np.asarray(row, np.float32)[None], known)
+    episodes = Episodes(features, policy.prices, np.asarray(row, np.float32)[None])
     steps: list[Step] = []
     while not steps or steps[-1].feature is not None:
         state = episodes.state()
