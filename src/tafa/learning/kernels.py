@@ -74,6 +74,14 @@ def from_raw(raw: Array, is_regression: bool) -> Array:
 
 
 @njit(cache=True, nogil=True)
+def entropy(probabilities: Array) -> float:
+    total = 0.0
+    for p in probabilities:
+        total -= p * np.log(p + np.float32(1e-30))
+    return total
+
+
+@njit(cache=True, nogil=True)
 def next_price(feature: int, paid: Array, price: Array, panel: Array, fee: Array) -> float:
     """`Prices.next_price` for one case and one feature."""
     group = panel[feature]

@@ -31,7 +31,7 @@ from tafa.core import (
     storable,
 )
 from tafa.learning import torch_tools
-from tafa.learning.kernels import dense, from_raw
+from tafa.learning.kernels import dense, entropy, from_raw
 from tafa.learning.network import Network
 from tafa.learning.tokens import (
     Tokens,
@@ -47,7 +47,6 @@ from tafa.predictors.mlp import MaskedMLP
 
 # Added to every price, so that free features come first and are still ranked by their value.
 TINY_PRICE = 1e-9
-TINY_PROBABILITY = 1e-30
 # Checkpoints are compared by their mean reward over these λ, in units of the mean price.
 CHECK_LAMS = np.geomspace(0.005, 0.16, 6)
 
@@ -208,10 +207,7 @@ class DimePolicy(Policy):
         network, task = self.predictor.network, self.predictor.task
         hidden = np.maximum(Network(network.weights[:2], network.biases[:2])(state.inputs()), 0)
         predicted = task.from_raw(hidden @ network.weights[2] + network.biases[2])
-        if task.is_regression:
-            uncertainty = predicted[:, 1]
-        else:
-            uncertainty = -(predicted * np.log(predicted + TINY_PROBABILITY)).sum(axis=1)
+        uncertainty = task.uncertainty(predicted)
         odds_against = np.exp(np.minimum(-self.value(hidden), 700), dtype=float)
         return uncertainty[:, None] / (1 + odds_against)
 
@@ -273,7 +269,7 @@ def _walk(
     for step in range(len(draws) + 1):
         hidden = dense(np.maximum(first, np.float32(0)), weights[1], biases[1], True)
         predicted = from_raw(dense(hidden, weights[2], biases[2], False), is_regression)
-        uncertainty = predicted[1] if is_regression else _entropy(predicted)
+        uncertainty = predicted[1] if is_regression else entropy(predicted)
         feature, worth = STOP, -np.inf
         if step < len(draws):
             feature, share = _best_offer(dense(hidden, weights[3], biases[3], False), offers)
@@ -318,14 +314,6 @@ def _best_offer(logits: Array, offers: Array) -> tuple[int, float]:
             if ratio > best_ratio:
                 best, best_ratio, best_logit, best_offer = feature, ratio, logit, offer
     return best, best_ratio
-
-
-@njit(cache=True, nogil=True)
-def _entropy(probabilities: Array) -> float:
-    total = 0.0
-    for p in probabilities:
-        total -= p * np.log(p + np.float32(TINY_PROBABILITY))
-    return total
 
 
 METHOD = Dime

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from tafa.core import STOP, Array, Bill, Policy, Predictor, State, storable
+from tafa.learning.kernels import entropy
 from tafa.learning.tokens import opening_offers, strike_off
 from tafa.templates.neighbours import Index, add_ties, nearest, new_scratch
 from tafa.templates.policy import NOBODY, Library, TemplatePolicy, dues
@@ -48,7 +49,7 @@ class PlusPolicy(Policy):
         x = np.where(state.present[:, base.features.owner], state.values, np.float32(np.nan))
         skipped = base.positions(np.full(len(x), NOBODY) if leave_out is None else leave_out)
         predictions = self.predictor.predict(state) if self._asks else np.empty((len(x), 0))
-        cases = x, predictions.astype(np.float32), *bill, skipped
+        cases = x, predictions.astype(np.float32), *bill, state.bought.sum(axis=1), skipped
         return _advise_all(*self._kernel_arguments, *cases)
 
     def decide(self, row: Array) -> Array:
@@ -83,6 +84,9 @@ def _fresh_scratch(index: Index) -> tuple[Array, Array]:
     return np.empty(len(index.rows), np.float32), np.zeros(len(index.low), np.int32)
 
 
+# The kernels are plain loops: array expressions take several times as long to compile.
+
+
 @njit(cache=True, nogil=True)
 def _advise(
     index: Index,
@@ -108,7 +112,9 @@ def _advise(
         count += add_ties(index, row, bought, leave_out, scratch, farthest, found[count:])
     weights = np.ones(count, np.float32)
     if class_mix:
-        sizes = np.bincount(labels[found[:count]])
+        sizes = np.zeros(len(predicted), np.int64)
+        for n in range(count):
+            sizes[labels[found[n]]] += 1
         for n in range(count):
             weights[n] = (predicted[labels[found[n]]] + TINY) / sizes[labels[found[n]]]
     losses = _weighted_mean(library.losses, found, weights)
@@ -120,9 +126,7 @@ def _advise(
         if not wanted[t]:
             scores[-1], scores[t] = min(scores[-1], scores[t]), np.inf
     if own_stop:
-        scores[-1] = (
-            predicted[1] if is_regression else -(predicted * np.log(predicted + TINY)).sum()
-        )
+        scores[-1] = predicted[1] if is_regression else entropy(predicted)
     if scores[-1] <= scores[:-1].min():
         return STOP
     return _most_shared(library.holds, scores[:-1], offers, temperature)
@@ -135,14 +139,18 @@ def _weighted_mean(losses: Array, rows: Array, weights: Array) -> Array:
         row, weight = rows[n], weights[n]
         for t in range(len(total)):
             total[t] += weight * losses[row, t]
-    return total / weights.sum()
+    whole = weights.sum()
+    for t in range(len(total)):
+        total[t] /= whole
+    return total
 
 
 @njit(cache=True, nogil=True)
 def _missing(holds: Array, bought: Array) -> Array:
     """Whether each template has a feature that is not bought."""
     wanted, skipped = np.zeros(holds.shape[1], np.bool_), np.zeros(len(holds), np.bool_)
-    skipped[bought] = True
+    for feature in bought:
+        skipped[feature] = True
     for feature in range(len(holds)):
         if not skipped[feature]:
             for t in range(len(wanted)):
@@ -155,8 +163,8 @@ def _most_shared(holds: Array, scores: Array, offers: Array, temperature: float)
     """The best template's missing feature with the most votes for its price."""
     template = np.argmin(scores)
     votes = np.zeros(len(scores))
-    if temperature > 0:
-        votes = np.exp((scores[template] - scores) / temperature)
+    for t in range(len(votes) if temperature > 0 else 0):
+        votes[t] = np.exp((scores[template] - scores[t]) / temperature)
     votes[template] = 1
     best, best_rank = STOP, 0.0
     for feature in range(len(offers)):
@@ -181,13 +189,14 @@ def _advise_all(
     allowance: Array,
     paid: Array,
     order: Array,
+    counts: Array,
     leave_out: Array,
 ) -> tuple[Array, Array]:
     scores, scratch = np.empty((len(x), len(library.price_sums) + 1)), new_scratch(index)
     choices = np.empty(len(x), np.int64)
     for i in range(len(x)):
         scratch[1][:] = 0
-        bought = order[i, : (order[i] >= 0).sum()]
+        bought = order[i, : counts[i]]
         case = x[i], predictions[i], offers[i], allowance[i], paid[i], bought, leave_out[i]
         choices[i] = _advise(index, library, labels, repairs, *case, scratch, scores[i])
     return choices, scores
@@ -212,7 +221,8 @@ def _step(
     choice = library.first
     if count or choice < 0:
         paid, scores = np.zeros(len(offers), np.bool_), np.empty(len(library.price_sums) + 1)
-        paid[order[:count]] = True
+        for feature in order[:count]:
+            paid[feature] = True
         case = row, predicted, offers, allowance[0], paid, order[:count], np.int64(NOBODY)
         choice = _advise(index, library, labels, repairs, *case, (distances, depth), scores)
     if choice != STOP:

@@ -113,10 +113,15 @@ def dues(library: Library, bought: Array, paid: Array) -> Array:
         for t in range(len(due)):
             due[t] -= amount * holds[feature, t]
     for panel in range(len(library.fee)):
-        members = library.panel == panel
-        if not (members & paid).any():
-            members[bought] = False
-            due += library.fee[panel] * (holds[members].sum(axis=0) > 0)
+        needs, settled = np.zeros(len(due), np.bool_), False
+        for feature in range(len(price)):
+            if library.panel[feature] == panel:
+                settled |= paid[feature]
+                if feature not in bought:
+                    for t in range(len(due)):
+                        needs[t] |= holds[feature, t]
+        for t in range(0 if settled else len(due)):
+            due[t] += library.fee[panel] * needs[t]
     return due
 
 
