@@ -17,7 +17,7 @@ from tafa.predictors.choice import candidates
 # A policy is about as good as buying everything if its squared error is larger by no more than
 # TOLERANCE of that error, and of what buying everything gains over buying nothing. NEGLIGIBLE of
 # that gain, or one standard error, is always allowed.
-TOLERANCE, NEGLIGIBLE = 0.1, 0.02
+TOLERANCE, NEGLIGIBLE = 0.11, 0.02
 EVIDENCE = 0.5  # the standard errors by which a candidate must beat a simpler one
 LAM_STEP, PRICE_SPREAD = 2, 1e9
 HALVINGS = 9  # in the search for a budget's λ
@@ -105,6 +105,10 @@ def _is_good(trials: Trials, outcome: Outcome) -> bool:
     everything = trials.everything.squared_error
     error, gain = everything.mean(), trials.nothing.squared_error.mean() - everything.mean()
     excess = outcome.squared_error - everything
+    if trials.final.is_small:
+        # For a calibrated predictor the distance between the predictions has the same mean, and
+        # needs no labels. Overfitting raises it as much as it lowers the other.
+        excess = (excess + outcome.distance_from(trials.everything)) / 2
     noise = excess.std() / np.sqrt(len(excess))
     return bool(excess.mean() <= max(TOLERANCE * min(error, gain), NEGLIGIBLE * gain, noise))
 

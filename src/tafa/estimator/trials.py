@@ -50,6 +50,11 @@ class Outcome:
             return float(1 - self.loss.mean() / (self.y.var() or 1))
         return float((self.task.answer(self.predictions) == self.y).mean())
 
+    def distance_from(self, other: "Outcome") -> Array:
+        """The squared error of these predictions, if the other's were the truth."""
+        gaps = np.square(self.predictions - other.predictions)
+        return gaps[:, 0] if self.task.is_regression else gaps.sum(axis=1)
+
     def rewards(self, lam: float) -> Array:
         return -(self.loss + lam * self.cost)
 
