@@ -9,7 +9,7 @@ import numpy as np
 
 from tafa.core import Predictor, Rows, State
 from tafa.estimator.model import Model
-from tafa.estimator.selection import Goal, choose_policy, lam_grid, progress
+from tafa.estimator.selection import Choice, Goal, choose_policy, lam_grid, progress
 from tafa.estimator.trials import Outcome, Trials
 from tafa.estimator.workshop import Workshop
 from tafa.predictors.boosted import fit_boosted
@@ -45,14 +45,17 @@ class Appraisal:
         """The fixed set is chosen for the same goal."""
         return [
             self._point("this policy", self.model.method, self.model.lam),
-            self._point("best fixed set", *choose_policy(self.trials, "static", self.goal)),
+            self._point("best fixed set", *self._fixed),
             self._everything(),
         ]
 
+    @cached_property
+    def _fixed(self) -> Choice:
+        return choose_policy(self.trials, "static", self.goal)
+
     def curve(self, method: str) -> list[Point]:
         lams = lam_grid(self.model.prices, method)
-        if method == self.model.method:
-            lams = [*lams, self.model.lam]
+        lams.append(self._fixed.lam if method == "static" else self.model.lam)
         points = (self._point(f"λ = {x:g}", method, x) for x in progress(lams, "the curve", True))
         return sorted(points, key=lambda point: point.cost)
 

@@ -56,10 +56,13 @@ class Workshop:
             return wanted
         tuning = 0 if self.is_small else 1500
         search = {"candidates": 200 if self.is_small else 600, "rounds": 3}
-        plus = {"shared_tuning_steps": tuning, "tuning_steps": 0, "fall_back": False}
+        plus: dict[str, Any] = {"shared_tuning_steps": tuning, "tuning_steps": 0, "fall_back": False}
         plus["choose_first"] = not self._budget_binds
         if self.is_small:
             plus |= {"check_rows": 0}
+        if self._pooled:
+            # Under a linear model the losses vary slowly, so many neighbours average out the noise.
+            plus["ks"] = (int(np.clip(len(self._pooled.train) // 3, 10, 100)),)
         lams = tuple(np.array([0.01, 0.06, 0.2]) / self.problem.prices.typical)
         settings: dict[str, dict[str, Any]] = {
             "static": {"max_size": 64, "search_rows": 2500, "tuning_steps": tuning},
