@@ -20,6 +20,13 @@ def test_numbers_keep_their_order_and_a_long_tail_does_not_squeeze_them():
     np.testing.assert_allclose(features.original(0, encoded), values, rtol=1e-3)
 
 
+def test_a_few_codes_get_a_column_for_each_step():
+    features = encoding.describe(pd.DataFrame({"code": [3, 6, 7] * 5}))
+    encoded = encoding.encode(features, pd.DataFrame({"code": [3, 6, 7, 99, None]}))
+    assert (encoded[:4] > 0).tolist() == [[False, False], [True, False], [True, True], [True, True]]
+    assert np.isnan(encoded[4]).all()
+
+
 def test_every_kind_of_column_is_encoded():
     frame = pd.DataFrame(
         {

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -19,6 +20,7 @@ MAX_LEVELS = 10_000  # that occur more than once in a column
 KEPT_LEVELS = 50  # the commonest; the others share a column
 MAX_VALUES = 200_000_000  # rows × encoded columns
 KNOTS = 65
+FEW_VALUES = 5
 WORDS = (str, bytes, bool, np.bool_)
 OUTLYING = 4  # standard deviations
 
@@ -27,16 +29,17 @@ def describe(frame: pd.DataFrame) -> Features:
     """Learn each column's levels or scale. Blanks are allowed for, as any live value can be one."""
     if frame.shape[1] > MAX_FEATURES:
         raise TafaError(f"there are {frame.shape[1]:,} features; the limit is {MAX_FEATURES:,}")
-    levels, knots = [], list[Array]()
+    levels, knots = [], []
     for name, column in frame.items():
         levels.append(_levels(name, column) if is_category(column) else [])
         unchanged = [np.tile(np.linspace(0, 1, KNOTS), (2, 1))] * len(levels[-1])
-        knots += unchanged or [_knots(as_numbers(name, column))]
-    if len(frame) * len(knots) > MAX_VALUES:
-        size = f"{len(frame):,} rows of {len(knots):,} columns, counting one for each level"
+        knots.append(unchanged or _scales(as_numbers(name, column)))
+    widths = list(map(len, knots))
+    if len(frame) * sum(widths) > MAX_VALUES:
+        size = f"{len(frame):,} rows of {sum(widths):,} columns, counting one for each level"
         raise TafaError(f"the table has {size}; the limit is {MAX_VALUES:,} values")
-    plain = Features.of(list(frame.columns), [len(each) or 1 for each in levels], has_blanks=True)
-    return replace(plain, knots=np.array(knots), levels=levels)
+    plain = Features.of(list(frame.columns), widths, has_blanks=True)
+    return replace(plain, knots=np.concatenate(knots), levels=levels)
 
 
 def encode(features: Features, frame: pd.DataFrame) -> Array:
@@ -50,8 +53,8 @@ def encode_column(features: Features, feature: int, column: pd.Series) -> Array:
     name, levels = features.names[feature], features.levels[feature]
     if not levels:
         numbers = as_numbers(name, column)
-        encoded = features.encoded(features.starts[feature], numbers)
-        return np.where(np.isnan(numbers), np.nan, encoded)[:, None]
+        own = range(*features.starts[feature : feature + 2])
+        return np.where(np.isnan(numbers), np.nan, [features.encoded(c, numbers) for c in own]).T
     places = {text: place for place, text in enumerate(levels)}
     if places.keys() <= {"False", "True"}:
         places |= {str(int(text == "True")): place for text, place in places.items()}
@@ -113,9 +116,17 @@ def _levels(name: str, column: pd.Series) -> list[str | None]:
     return [*sorted(recurring[:KEPT_LEVELS]), None]
 
 
+def _scales(numbers: Array) -> list[Array]:
+    """Few values are often codes with no even spacing, so each step between them gets a column."""
+    numbers = np.sort(numbers[~np.isnan(numbers)])
+    values = np.unique(numbers)
+    if 2 < len(values) <= FEW_VALUES:
+        return [_knots(numbers.clip(low, high)) for low, high in pairwise(values)]
+    return [_knots(numbers)]
+
+
 def _knots(numbers: Array) -> Array:
     """Half standardised value and half normal score: a long tail cannot squeeze the rest."""
-    numbers = np.sort(numbers[~np.isnan(numbers)])
     if not len(numbers) or numbers[0] == numbers[-1]:
         return np.zeros((2, KNOTS))
     # Closer together towards the ends, where the values are far apart.

@@ -133,7 +133,7 @@ class _Wording:
             level = features.levels[feature][node.column - start]
             text = "a rare level" if level is None else json.dumps(level, ensure_ascii=False)
             return f"{subject} is {text}", f"{subject} is not {text}"
-        if end - start > 1:
+        if end - start > 1 and features.knots is None:
             subject += f"[{node.column - start}]"
         value = number(units.shortest(features, node.column, threshold, threshold, threshold))
         yes, no = ("<=", ">") if threshold < 0 else (">", "<=")
