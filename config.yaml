@@ -138,7 +138,7 @@ dataset_settings:
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.08], budget: 255, rounds: 3}
     methods:
       tafa: {pooled_lams: [0.01, 0.06, 0.12]}
-      tafa-interp: {max_leaves: 8}
+      tafa-interp: {max_leaves: 8, rows: 7000, leaf_sweep: [2, 4, 8, 12, 16]}
       aaco: {k: 50}
       dime: {width: 96, steps: 10000}
       jafa:

@@ -17,7 +17,7 @@ from tafa.predictors.choice import candidates
 # A policy is about as good as buying everything if its squared error is larger by no more than
 # TOLERANCE of that error, and of what buying everything gains over buying nothing. NEGLIGIBLE of
 # that gain, or one standard error, is always allowed.
-TOLERANCE, NEGLIGIBLE = 0.11, 0.02
+TOLERANCE, NEGLIGIBLE = 0.14, 0.02
 EVIDENCE = 0.5  # the standard errors by which a candidate must beat a simpler one
 LAM_STEP, PRICE_SPREAD = 2, 1e9
 HALVINGS = 9  # in the search for a budget's λ
