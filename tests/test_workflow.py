@@ -156,7 +156,7 @@ def test_a_users_table_joins_through_one_entry(study):
     assert summary.query("method == 'tafa'")["cost"].agg(["min", "max"]).between(0, 44).all()
     assert summary["loss"].min() < 0.2
     assert (study.folder / "mine/figures/fig2.png").exists()
-    (study.folder / "prices.csv").touch()
+    (study.folder / "prices.csv").write_text(clinic.PRICE_FILE.replace("30", "31"))
     assert "mine/clinic/seed=0/problem.npz" in study.due("mine.yaml")
 
 
