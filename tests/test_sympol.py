@@ -25,7 +25,7 @@ def untrained():
     problem, rng = problems.clinic(False).problem, np.random.default_rng(0)
     bought = (rng.random((len(problem.valid), 6)) < 0.5) | (np.arange(6) == 0)
     state = State.reveal(problem.features, problem.valid.x, bought)
-    bill = problem.prices.bill(bought, np.zeros_like(bought), None)
+    bill = problem.prices.bill(bought, np.zeros_like(bought), None)._replace(paid=bought)
     return HardActor(problem, 0, Sympol(max_leaves=16), rng), state, bill
 
 

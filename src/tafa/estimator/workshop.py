@@ -56,7 +56,11 @@ class Workshop:
             return wanted
         tuning = 0 if self.is_small else 1500
         search = {"candidates": 200 if self.is_small else 600, "rounds": 3}
-        plus: dict[str, Any] = {"shared_tuning_steps": tuning, "tuning_steps": 0, "fall_back": False}
+        plus: dict[str, Any] = {
+            "shared_tuning_steps": tuning,
+            "tuning_steps": 0,
+            "fall_back": False,
+        }
         plus["choose_first"] = not self._budget_binds
         if self.is_small:
             plus |= {"check_rows": 0}
