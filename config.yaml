@@ -107,7 +107,6 @@ dataset_settings:
     predictor: {width: 256, steps: 8000, rate: 0.005, weight_decay: 0.01}
     lams: *wide_grid
     tree_lams: [0.06]
-    repair_lams: [0.06]
     search_sweep: {lams: [0.02, 0.06, 0.14, 0.3], budget: 125, rounds: 5}
     methods:
       tafa: {rounds: 5, search_rows: 30000, neighbour_rows: 50000}
@@ -134,7 +133,6 @@ dataset_settings:
     predictor: {width: 128, steps: 15000, rate: 0.006, weight_decay: 0.1}
     lams: [0, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16]
     tree_lams: [0.06]
-    repair_lams: [0.06]
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.08], budget: 255, rounds: 3}
     methods:
       tafa: {pooled_lams: [0.01, 0.06, 0.12]}
