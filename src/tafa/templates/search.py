@@ -35,7 +35,9 @@ class Search:
         self._sample = train[rows]
         self._subsets = np.empty((capacity, len(space.required)), bool)
         self._origins = np.empty((capacity, 2), np.int64)
-        self._losses = np.empty((capacity, len(rows)), np.float32)
+        # Filled at once: too large a search then fails at its start, and a virtual machine maps the
+        # pages far faster than it does one by one over the search.
+        self._losses = np.full((capacity, len(rows)), np.nan, np.float32)
         self._numbers: dict[bytes, int] = {}
         self._round = 0
         self._scored = np.zeros(capacity, bool)

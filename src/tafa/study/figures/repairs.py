@@ -33,5 +33,5 @@ def worth(path: Path) -> Figure:
         axes.axvline(0, color="black", linewidth=0.8)
         axes.set_ylim(len(gains) - 0.5, -0.5)
         axes.use_sticky_edges = False
-        axes.margins(x=0.3)
+        axes.margins(x=0.55)
     return finish(figure, "test reward gained", "")
