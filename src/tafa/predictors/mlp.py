@@ -62,6 +62,7 @@ class MaskedMLP(Predictor):
         inputs = np.ascontiguousarray(np.vstack([inputs.T, np.ones(len(y), np.float32)]))
         first = np.vstack([self.network.weights[0], self.network.biases[0]])
         buffers, raw = self._buffers(), np.empty((len(y), self.task.n_outputs), np.float32)
+        no_bias = np.zeros_like(first[0])  # a plain ReLU would compile to slow, masked stores
         for subset, out in zip(subsets, losses, strict=True):
             revealed = np.append(subset[features.input_owner], True)
             varying = revealed & ~is_flag
@@ -70,7 +71,7 @@ class MaskedMLP(Predictor):
             for start in range(0, len(y), BLOCK_ROWS):
                 block = x[start : start + BLOCK_ROWS]
                 layer = np.matmul(block, weight, out=buffers[0][: len(block)])
-                _relu(layer.reshape(-1))
+                _add_and_relu(layer, no_bias)
                 raw[start : start + BLOCK_ROWS] = self._later_layers(layer, buffers)
             out[:] = self._loss(np.add(raw.T, self.network.biases[-1][:, None], order="C"), y)
 
@@ -124,12 +125,6 @@ def _feature_parts(inputs: Array, weight: Array, owner: Array, n_features: int) 
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _relu(values: Array) -> None:
-    for i in range(len(values)):
-        values[i] = max(values[i], np.float32(0))
-
-
-@njit(cache=True, nogil=True, fastmath=True)
 def _add_and_relu(layer: Array, bias: Array) -> None:
     for i in range(layer.shape[0]):
         for j in range(layer.shape[1]):
@@ -150,7 +145,7 @@ def _first_layers(
                 layers[n, case, unit] = total[unit]
             if n:
                 add_token(layers[n, case], weight, x[case], tries[case, n - 1], starts)
-    _relu(layers.reshape(-1))
+    _add_and_relu(layers.reshape(-1, len(bias)), np.zeros_like(bias))
     return layers
 
 
