@@ -2,8 +2,6 @@
 
 from argparse import Namespace
 
-import numpy as np
-
 from tafa.cli.output import money, print_table
 from tafa.estimator.model import Model
 from tafa.trees.policy import TreePolicy
@@ -13,11 +11,10 @@ from tafa.trees.rules import rules
 def run(arguments: Namespace) -> None:
     model = Model.load(arguments.model)
     names, usage, prices = model.features.names, model.usage, model.prices
-    everything = float(prices.cost(np.ones(len(names), bool)))
     print(model.describe())
     print(f"On its own table a case cost {money(usage.mean_cost)} on average.", end=" ")
-    print(f"Buying everything costs {money(everything)}.\n")
-    alone = prices.next_price(np.zeros(len(names), bool))
+    print(f"Buying everything costs {money(prices.total)}.\n")
+    alone = prices.alone
     rows = [[names[j], money(alone[j]), f"{usage.shares[j]:.1%}"] for j in usage.by_share]
     print_table([["feature", "price alone", "bought for"], *rows])
     print("\nThe commonest paths:")

@@ -3,8 +3,6 @@
 from argparse import Namespace
 from dataclasses import replace
 
-import numpy as np
-
 from tafa.cli import page
 from tafa.cli.output import check_outputs, money, print_table, tell
 from tafa.cli.parser import read_options
@@ -35,7 +33,7 @@ def run(arguments: Namespace) -> None:
     tell("note", cases.notes + (read_prices(arguments.prices).notes if arguments.prices else []))
     frame, y, others = cases.frame, cases.y, [cases.target, *cases.dropped]
     prices = match_prices(list(frame.columns), arguments.prices, None, arguments.max_cost, others)
-    if prices.next_price(np.zeros(len(prices.price), bool)).min() > prices.limit:
+    if prices.alone.min() > prices.limit:
         tell("warning", ["--max-cost is below every price, so nothing can be bought"])
     tell("warning", (f"{text} with --drop" for text in suspects(frame, y, cases.is_regression)))
 

@@ -17,7 +17,7 @@ WIDTH, HEIGHT, LEFT, BOTTOM, MARGIN = 560, 320, 58, 46, 14
 def report(appraisal: Appraisal, table: str, target: str) -> str:
     model, usage = appraisal.model, appraisal.model.usage
     names = [escape(name) for name in model.features.names]
-    alone = model.prices.next_price(np.zeros(len(names), bool))
+    alone = model.prices.alone
     comparison = [(p.name, f"{p.quality:.3f}", money(p.cost)) for p in appraisal.comparison]
     bought = [
         (names[j], money(alone[j]), f"{usage.shares[j]:.0%}", _bar(usage.shares[j]))

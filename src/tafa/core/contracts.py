@@ -34,7 +34,8 @@ class Predictor(ABC):
 
     def predict_ahead(self, x: Array, bought: Array, tries: Array) -> Array:
         """(1 + tries, rows, outputs): from each row's set, then with each of its tries added."""
-        masks = [bought, *(bought | np.eye(len(self.features), dtype=bool)[t] for t in tries.T)]
+        numbers = np.arange(len(self.features))
+        masks = [bought, *(bought | (numbers == tried[:, None]) for tried in tries.T)]
         return np.stack([self.predict(State.reveal(self.features, x, mask)) for mask in masks])
 
     def losses(self, rows: Rows, bought: Array) -> Array:

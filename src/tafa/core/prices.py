@@ -57,16 +57,26 @@ class Prices:
         return self.cap * (1 + CAP_TOLERANCE)
 
     @property
+    def alone(self) -> NDArray[Any]:
+        """What each feature costs if nothing else is bought, with its panel's fee."""
+        return self.next_price(np.zeros(len(self.price), bool))
+
+    @property
+    def total(self) -> float:
+        """The cost of buying everything."""
+        return float(self.cost(np.ones(len(self.price), bool)))
+
+    @property
     def typical(self) -> float:
         """The mean price, which gives λ its scale; 1 if everything is free."""
-        return float(self.cost(np.ones(len(self.price), bool)) / len(self.price) or 1)
+        return self.total / len(self.price) or 1.0
 
     def lam_range(self, least: float, most: float, spread: float = 1000) -> list[float]:
         """From the λ at which the dearest feature costs `least` nats, to the cheapest `most`.
 
         A feature that is more than `spread` times cheaper than the dearest counts as free.
         """
-        alone = self.next_price(np.zeros(len(self.price), bool))
+        alone = self.alone
         dearest = alone.max() or 1.0
         cheapest = alone[alone >= dearest / spread].min(initial=dearest)
         return [float(least / dearest), float(most / cheapest)]

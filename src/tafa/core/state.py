@@ -30,6 +30,10 @@ class State:
     def __getitem__(self, cases: Array | slice) -> "State":
         return State(self.features, self.values[cases], self.bought[cases], self.present[cases])
 
+    def with_blanks(self) -> Array:
+        """The values laid out like `Rows.x`: NaN wherever a feature is not present."""
+        return np.where(self.present[:, self.features.owner], self.values, np.float32(np.nan))
+
     def inputs(self) -> Array:
         """A model's view: the values, the bought mask and, if blanks occur, the present mask."""
         masks = [self.bought, self.present] if self.features.has_blanks else [self.bought]

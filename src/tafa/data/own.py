@@ -1,17 +1,17 @@
 """A user's own table as a dataset of the study."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tafa.core import Dataset, Problem, Rows, TafaError
+from tafa.core import Dataset, Problem, Rows
 from tafa.data import encoding
 from tafa.data.labelled import read_labelled
 from tafa.data.names import Panels, match_prices
 from tafa.data.suspects import suspects
+from tafa.data.table import shuffled_parts
 from tafa.data.target import Target, deal
 from tafa.data.user import ReadOptions
 
@@ -25,7 +25,9 @@ def load_own(settings: Any, panels: Panels, rng: np.random.Generator) -> Dataset
     frame, y, others = cases.frame, cases.y, [cases.target, *cases.dropped]
     for note in (*cases.notes, *suspects(frame, y, cases.is_regression)):
         log.warning("%s: %s", path, note)
-    parts = _split(deal(y, cases.is_regression, rng), settings.split, rng)
+    bounds = np.cumsum(settings.split[:2]) / sum(settings.split)
+    part = np.searchsorted(bounds, deal(y, cases.is_regression, rng), side="right")
+    parts = shuffled_parts(part, settings.split, rng)
     features, target = (
         encoding.describe(frame.iloc[parts[0]]),
         Target.of(y[parts[0]], cases.is_regression),
@@ -37,11 +39,3 @@ def load_own(settings: Any, panels: Panels, rng: np.random.Generator) -> Dataset
     train, valid, test = (rows[part] for part in parts)
     problem = Problem(features, target.task, prices, train, valid, settings.first_feature)
     return Dataset(problem, test, parts[2])
-
-
-def _split(places: Any, shares: Sequence[float], rng: np.random.Generator) -> list[Any]:
-    part = np.searchsorted(np.cumsum(shares[:2]) / sum(shares), places, side="right")
-    parts = [rng.permutation(np.flatnonzero(part == index)) for index in range(3)]
-    if not all(map(len, parts)):
-        raise TafaError(f"the split {list(shares)} leaves one of its three parts without rows")
-    return parts

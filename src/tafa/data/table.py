@@ -35,6 +35,13 @@ def split(
     bounds = np.round(np.cumsum(weights) / weights.sum() * units)
     part = np.full(len(table.y), 2)
     part[:free] = np.searchsorted(bounds, rng.permutation(units), side="right")[unit_of_row]
+    return shuffled_parts(part, shares, rng)
+
+
+def shuffled_parts(
+    part: Array, shares: Sequence[float], rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """The rows whose `part` is 0, 1 and 2. `shares` is for the error if one has none."""
     train, valid, test = (rng.permutation(np.flatnonzero(part == index)) for index in range(3))
     if not (len(train) and len(valid) and len(test)):
         raise TafaError(f"the split {list(shares)} leaves one of its three parts without rows")

@@ -71,7 +71,7 @@ class Appraisal:
         """By the policy's own predictor or by boosted trees, whichever validation rows prefer."""
         features, task = self.model.features, self.model.target.task
         all_features = np.ones(len(features), bool)
-        cost = float(self.model.prices.cost(all_features))
+        cost = self.model.prices.total
 
         def boosted(shop: Workshop) -> Predictor:
             return fit_boosted(shop.problem, all_features, BOOSTING_ITERATIONS, shop.seed % 2**32)

@@ -79,8 +79,7 @@ class Workshop:
     @property
     def _budget_binds(self) -> bool:
         """Whether some single feature is too dear to buy for every case."""
-        prices = self.problem.prices
-        return bool(prices.next_price(np.zeros(len(prices.price), bool)).max() > self.budget)
+        return bool(self.problem.prices.alone.max() > self.budget)
 
     def _setup(self, wanted: str | Method) -> Setup:
         """What every case buys, a fixed set or an opening feature, must fit in the budget."""

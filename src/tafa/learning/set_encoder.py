@@ -86,7 +86,7 @@ class SetEncoder:
         """(cases, 2 × memory)."""
         x = state.values
         if self.features.has_blanks:
-            x = np.where(state.present[:, self.features.owner], x, np.float32(np.nan))
+            x = state.with_blanks()
         return _encode_rows(np.ascontiguousarray(x), np.array(state.bought), self.kernel_arguments)
 
     @cached_property

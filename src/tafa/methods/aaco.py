@@ -79,7 +79,7 @@ class Oracle(Policy):
     lam: float
 
     def choose(self, state: State, bill: Bill) -> Array:
-        x = np.where(state.present[:, state.features.owner], state.values, np.float32(np.nan))
+        x = state.with_blanks()
         choices, seen = np.full(len(state), self.first), dict[bytes, int]()
         for case in np.flatnonzero(~np.isfinite(bill.offers[:, self.first]) | (self.first < 0)):
             own = Bill(*(part[case] for part in bill))

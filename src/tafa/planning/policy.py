@@ -43,7 +43,7 @@ class PlannerPolicy(Policy):
         return self.at(affordable[0])
 
     def choose(self, state: State, bill: Bill) -> Array:
-        x = np.where(state.present[:, state.features.owner], state.values, np.float32(np.nan))
+        x = state.with_blanks()
         choices = _choose(x, bill.order, bill.offers, *self._kernel_arguments)
         return np.where(bill.paid.sum(axis=1) < self.worth.horizon, choices, STOP)
 

@@ -29,7 +29,7 @@ class BoostedTrees(Predictor):
     nodes: Array  # of NODE; `value` is a split's threshold or a leaf's output
 
     def predict(self, state: State) -> Array:
-        x = np.where(state.present[:, self.features.owner], state.values, np.float32(np.nan))
+        x = state.with_blanks()
         return self.task.from_raw(_raw_outputs(x, self.baseline, self.roots, self.nodes))
 
     def predict_one(self, row: Array, bought: Array) -> Array:

@@ -46,7 +46,7 @@ class PlusPolicy(Policy):
     ) -> tuple[Array, Array]:
         """The purchases, and (cases, templates + 1) scores whose last is that of stopping."""
         base = self.base
-        x = np.where(state.present[:, base.features.owner], state.values, np.float32(np.nan))
+        x = state.with_blanks()
         skipped = base.positions(np.full(len(x), NOBODY) if leave_out is None else leave_out)
         predictions = self.predictor.predict(state) if self._asks else np.empty((len(x), 0))
         cases = x, predictions.astype(np.float32), *bill, state.bought.sum(axis=1), skipped
@@ -55,7 +55,8 @@ class PlusPolicy(Policy):
     def decide(self, row: Array) -> Array:
         prices, arguments = self.base.prices, self._kernel_arguments
         offers, order = self._opening_offers.copy(), np.empty(len(prices.price), np.int64)
-        scratch, allowance = _fresh_scratch(arguments[0]), np.array([prices.limit])
+        # Two arrays come sooner from Python than from a compiled call.
+        scratch, allowance = new_scratch.py_func(arguments[0]), np.array([prices.limit])
         predicted, count = np.empty(0, np.float32), 0
         while True:
             if self._asks and (count or self.base.first < 0):
@@ -78,10 +79,6 @@ class PlusPolicy(Policy):
         switches = self.own_stop, self.class_mix and not is_regression, is_regression
         repairs = self.ties, float(self.temperature), *switches
         return *self.base.tables, self.labels.astype(np.int64), repairs
-
-
-def _fresh_scratch(index: Index) -> tuple[Array, Array]:
-    return np.empty(len(index.rows), np.float32), np.zeros(len(index.low), np.int32)
 
 
 # The kernels are plain loops: array expressions take several times as long to compile.

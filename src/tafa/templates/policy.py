@@ -60,7 +60,7 @@ class TemplatePolicy(Policy):
 
         A training row would be its own nearest neighbour: give its number in `leave_out`.
         """
-        x = np.where(state.present[:, self.features.owner], state.values, np.float32(np.nan))
+        x = state.with_blanks()
         skipped = self.positions(np.full(len(x), NOBODY) if leave_out is None else leave_out)
         return _batch_scores(*self.tables, x, bill.order, bill.paid, bill.allowance, skipped)
 

@@ -49,7 +49,7 @@ class TreePolicy(Policy):
             return self._follow(state, bill)
         # The rules were grown for cases that start with nothing. So such a case goes through them
         # from the top, and is shown what it holds only as they ask for it.
-        x = np.where(state.present[:, self.features.owner], state.values, np.float32(np.nan))
+        x = state.with_blanks()
         shown, cases = np.zeros(state.bought.shape, bool), np.arange(len(state))
         while True:
             offers = np.where(state.bought & ~shown, self.prices.price, bill.offers)
