@@ -6,7 +6,7 @@ datasets: [big5, cube, gas, grid, mnist]
 methods:
   [tafa, tafa-plus, planner, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt,
    sympol, exact-greedy]
-seeds: [0]
+seeds: [0, 1, 2]
 # budget: Fig. 3. search: Figs. 1 and 4. pooling: what the shared search costs.
 # leaves: Fig. 5. ablation: Fig. 6. repairs: the ablation of tafa-plus.
 # Each runs only for the methods selected above.
@@ -62,12 +62,10 @@ dataset_settings:
       tafa: {rounds: 5, search_rows: 6000, pooled_lams: [0.01, 0.04, 0.12]}
       tafa-interp: {max_leaves: 4}
       aaco:
-        # Below 0.01 it tries nearly every subset at 20 to 45 steps a case: half a core-hour more.
-        lams: [0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.22, 0.24, 0.26,
-               0.28, 0.3]
         k: 10
         subsets: 1000
-        test_rows: 1000
+        # Below λ = 0.01 it tries nearly every subset, at 20 to 45 steps a case.
+        test_rows: {0: 100, 0.01: 1000}
       dime: {width: 96, horizon: 16, steps: 10000}
       jafa:
         lams: &every_other [0.005, 0.02, 0.06, 0.1, 0.14, 0.18, 0.22, 0.26, 0.3]
@@ -149,6 +147,7 @@ dataset_settings:
   mnist:
     # The official test set is the test set, so only the first two shares count.
     data: {source: mnist, split: [5, 1, 1], first_feature: 100}
+    max_seeds: 1  # one seed of it costs nearly as much as one of all the others
     predictor: {width: 256, steps: 20000, rate: 0.002, typical_size: 40}
     lams: [0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.055, 0.06, 0.065, 0.07, 0.075]
     tree_lams: [0.05]

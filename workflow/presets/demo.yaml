@@ -1,5 +1,6 @@
 # Every method on the generated cube data, with few λ and short schedules. Nothing is downloaded.
 datasets: [cube]
+seeds: [0]
 results_dir: results/demo
 sweeps: [budget, search, leaves, ablation]
 

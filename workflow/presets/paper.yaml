@@ -60,6 +60,7 @@ dataset_settings:
       jafa: {<<: *jafa, lams: *grid}
 
   mnist:
+    max_seeds: null
     predictor: {width: 512, steps: 60000}
     lams: &mnist
       [0.05, 0.0505, 0.051, 0.0515, 0.052, 0.0525, 0.053, 0.0535, 0.054, 0.0545, 0.055, 0.0555,

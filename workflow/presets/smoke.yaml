@@ -1,5 +1,6 @@
 # The real DAG at toy sizes, for the tests. Its numbers mean nothing.
 datasets: [cube]
+seeds: [0]
 results_dir: results/smoke
 timing_seconds: 0
 

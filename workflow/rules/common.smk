@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tafa.core import TafaError
 from tafa.data.sources import FILES
-from tafa.study.code import drop_stale_kernels
+from tafa.study.code import commit_of, drop_stale_kernels
 from tafa.study.config import validate
 from tafa.study.layout import Cell
 from tafa.study.lock import lock_results
@@ -27,9 +27,10 @@ for notice in plan.notices:
 
 wiring, outputs = Wiring(plan), Outputs(plan)
 
-# Passed by environment and not as params, since neither changes what a finished result means.
+# Passed by environment and not as params, since none changes what a finished result means.
 os.environ["TAFA_DEVICE"] = plan.config["device"]
 os.environ["TAFA_DATA_MIRROR"] = str(plan.mirror or "")
+os.environ["TAFA_COMMIT"] = commit_of(workflow.basedir)
 # Lets `.venv/bin/snakemake` work without activation. A conda environment still comes first.
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 

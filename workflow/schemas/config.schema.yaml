@@ -14,7 +14,11 @@ $defs:
       datasets: {type: array, items: *name}
       lams: *lams
       leaf_sweep: {type: array, items: {type: integer, minimum: 2}}
-      test_rows: *limit
+      test_rows:
+        type: [integer, "null", object]
+        minimum: 1
+        propertyNames: {pattern: '^[0-9]*\.?[0-9]+(e-?[0-9]+)?$'}
+        additionalProperties: *limit
 
 type: object
 additionalProperties: false
@@ -84,6 +88,7 @@ properties:
             max_cost: {type: [number, "null"], minimum: 0}
         predictor: {}
         methods: {}
+        max_seeds: *limit
         lams: *lams
         tree_lams: *lams
         unpooled_lams: *lams

@@ -1,19 +1,28 @@
 """Atomic writing: a file is whole under its name, or it is not there."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tafa.core.errors import TafaError
+
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which becomes `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise TafaError(f"cannot write {path}: {os.strerror(error.errno)}") from error
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -21,3 +30,9 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def drop_scratch(folder: Path) -> None:
+    """Remove what killed writers left under `folder`. Nobody may be writing there."""
+    for scratch in folder.rglob(".*.part"):
+        scratch.unlink(missing_ok=True)

@@ -62,6 +62,23 @@ def reveal(inputs: Array, row: Array, feature: int, starts: Array) -> None:
             inputs[n_columns + n_features + feature] = 1
 
 
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def add_token(total: Array, weight: Array, row: Array, feature: int, starts: Array) -> None:
+    """Add what one feature of `row` contributes to a dense layer."""
+    n_features, flag = len(starts) - 1, len(row) + feature
+    for j in range(len(total)):
+        total[j] += weight[flag, j]
+    if np.isnan(row[starts[feature]]):
+        return
+    for column in range(starts[feature], starts[feature + 1]):
+        value = row[column]
+        for j in range(len(total)):
+            total[j] += value * weight[column, j]
+    if len(weight) > len(row) + n_features:
+        for j in range(len(total)):
+            total[j] += weight[flag + n_features, j]
+
+
 @njit(cache=True, nogil=True)
 def from_raw(raw: Array, is_regression: bool) -> Array:
     """`Task.from_raw` for one case."""
@@ -79,15 +96,3 @@ def entropy(probabilities: Array) -> float:
     for p in probabilities:
         total -= p * np.log(p + np.float32(1e-30))
     return total
-
-
-@njit(cache=True, nogil=True)
-def next_price(feature: int, paid: Array, price: Array, panel: Array, fee: Array) -> float:
-    """`Prices.next_price` for one case and one feature."""
-    group = panel[feature]
-    if group < 0:
-        return price[feature]
-    for other in range(len(price)):
-        if paid[other] and panel[other] == group:
-            return price[feature]
-    return price[feature] + fee[group]

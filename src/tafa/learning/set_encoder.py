@@ -17,9 +17,9 @@ from numba import njit
 
 from tafa.core import Array, Features, State, storable
 from tafa.learning import torch_tools
-from tafa.learning.kernels import dense
+from tafa.learning.kernels import add_token, dense
 from tafa.learning.network import Network
-from tafa.learning.tokens import Tokens, add_token, token_layer
+from tafa.learning.tokens import Tokens, token_layer
 from tafa.learning.torch_tools import tensor, to_numpy, torch
 
 MIN_NORM = 1e-6

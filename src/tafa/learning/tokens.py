@@ -1,13 +1,12 @@
-"""What dime and jafa share: above all, a first layer that touches only the features bought."""
+"""The first layer of dime and jafa, which touches only the features bought."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from tafa.core import Array, Features, Prices, Rows
+from tafa.core import Array, Features, Rows
 from tafa.learning.torch_tools import tensor, torch
 
 # Subsets that share one draw of tokens, and so the work of gathering them.
@@ -71,42 +70,3 @@ def token_layer(features: Features, width: int, typical_size: int) -> torch.nn.L
     layer = torch.nn.Linear(features.n_inputs, width)
     torch.nn.init.normal_(layer.weight, std=(4 * typical_size) ** -0.5)
     return layer
-
-
-def round_progress(index: int, rounds: int, steps: int) -> Array:
-    """How far through its phase, between 0 and 1, each update of one round is."""
-    return (np.arange(index * steps // rounds, (index + 1) * steps // rounds) + 0.5) / steps
-
-
-def opening_offers(prices: Prices) -> Array:
-    """`Bill.offers` of a case that has bought nothing."""
-    nothing = np.zeros((1, len(prices.price)), bool)
-    return prices.bill(nothing, nothing, nothing).offers[0]
-
-
-@njit(cache=True, nogil=True, fastmath={"contract"})
-def add_token(total: Array, weight: Array, row: Array, feature: int, starts: Array) -> None:
-    """Add what one feature of `row` contributes to a dense layer."""
-    n_features, flag = len(starts) - 1, len(row) + feature
-    for j in range(len(total)):
-        total[j] += weight[flag, j]
-    if np.isnan(row[starts[feature]]):
-        return
-    for column in range(starts[feature], starts[feature + 1]):
-        value = row[column]
-        for j in range(len(total)):
-            total[j] += value * weight[column, j]
-    if len(weight) > len(row) + n_features:
-        for j in range(len(total)):
-            total[j] += weight[flag + n_features, j]
-
-
-@njit(cache=True, nogil=True)
-def strike_off(offers: Array, feature: int, price: Array, panel: Array, allowance: float) -> None:
-    """Update one case's `Bill.offers` after a purchase that leaves it `allowance`."""
-    offers[feature] = np.inf
-    for other in range(len(offers)):
-        if panel[feature] >= 0 and panel[other] == panel[feature] and offers[other] < np.inf:
-            offers[other] = price[other]
-        if offers[other] > allowance:
-            offers[other] = np.inf

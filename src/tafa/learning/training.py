@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from tafa.core import Array, Setup, TafaError, storage
-from tafa.learning.torch_tools import AdamW, seed_torch, to_numpy, torch
+from tafa.core import Array, Rows, Setup, TafaError, storage
+from tafa.learning.torch_tools import AdamW, one_cycle, seed_torch, to_numpy, torch
 
 log = logging.getLogger(__name__)
 
@@ -115,3 +115,30 @@ class Training:
         for moment, saved in zip(self._moments(), snapshot["moments"], strict=True):
             moment.copy_(torch.tensor(saved))
         log.info("%s: resuming after round %d", self.phase, len(self.curve) - 1)
+
+
+def round_progress(index: int, rounds: int, steps: int) -> Array:
+    """How far through its phase, between 0 and 1, each update of one round is."""
+    return (np.arange(index * steps // rounds, (index + 1) * steps // rounds) + 0.5) / steps
+
+
+def pretrain(
+    setup: Setup,
+    settings: Any,
+    networks: torch.nn.Module,
+    subset_loss: Callable[[Rows, np.random.Generator], torch.Tensor],
+) -> None:
+    """Teach a predictor on random subsets, before its policy. `settings` are dime's or jafa's."""
+    problem, steps = setup.problem, settings.pretrain_steps
+    optimiser = AdamW(networks.parameters(), settings.weight_decay)
+    rounds = min(settings.rounds, steps, 5)
+    training = Training(setup, "pretrain", networks, [optimiser], rounds, settings.patience)
+    for index, rng in training:
+        networks.train()
+        for progress in round_progress(index, rounds, steps):
+            rows = problem.train[rng.integers(len(problem.train), size=settings.batch)]
+            optimiser.descend(subset_loss(rows, rng), settings.rate * one_cycle(progress))
+        networks.eval()
+        with torch.no_grad():
+            loss = subset_loss(problem.valid[: settings.check_rows], setup.rng("subsets"))
+        training.report(reward=-loss.item())

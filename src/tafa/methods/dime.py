@@ -30,19 +30,13 @@ from tafa.core import (
     setting,
     storable,
 )
+from tafa.evaluation.offers import opening_offers, strike_off
 from tafa.learning import torch_tools
-from tafa.learning.kernels import dense, entropy, from_raw
+from tafa.learning.kernels import add_token, dense, entropy, from_raw
 from tafa.learning.network import Network
-from tafa.learning.tokens import (
-    Tokens,
-    add_token,
-    opening_offers,
-    round_progress,
-    strike_off,
-    token_layer,
-)
+from tafa.learning.tokens import Tokens, token_layer
 from tafa.learning.torch_tools import tensor, torch
-from tafa.learning.training import Training
+from tafa.learning.training import Training, pretrain, round_progress
 from tafa.predictors.mlp import MaskedMLP
 
 # Added to every price, so that free features come first and are still ranked by their value.
@@ -74,29 +68,12 @@ class Dime(Method):
     def prepare(self, setup: Setup) -> DimePolicy:
         torch_tools.seed_torch(setup.rng("dime"))
         learner = Learner(self, setup.problem, torch_tools.torch_device(setup.device))
-        if self.pretrain_steps:
-            self._pretrain(setup, learner)
+        pretrain(setup, self, learner.networks, learner.subset_loss)
         self._train(setup, learner)
         return learner.policy()
 
     def fit(self, setup: Setup, shared: DimePolicy, lam: float) -> Agent:
         return Agent(replace(shared, lam=float(lam)), shared.predictor)
-
-    def _pretrain(self, setup: Setup, learner: Learner) -> None:
-        problem, networks = setup.problem, learner.networks
-        optimiser = torch_tools.AdamW(networks.parameters(), self.weight_decay)
-        rounds = min(self.rounds, self.pretrain_steps, 5)
-        training = Training(setup, "pretrain", networks, [optimiser], rounds, self.patience)
-        for index, rng in training:
-            networks.train()
-            for progress in round_progress(index, rounds, self.pretrain_steps):
-                rows = problem.train[rng.integers(len(problem.train), size=self.batch)]
-                rate = self.rate * torch_tools.one_cycle(progress)
-                optimiser.descend(learner.subset_loss(rows, rng), rate)
-            networks.eval()
-            with torch.no_grad():
-                loss = learner.subset_loss(problem.valid[: self.check_rows], setup.rng("subsets"))
-            training.report(reward=-loss.item())
 
     def _train(self, setup: Setup, learner: Learner) -> None:
         problem, networks = setup.problem, learner.networks.train()

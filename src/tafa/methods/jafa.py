@@ -34,14 +34,15 @@ from tafa.core import (
     storable,
 )
 from tafa.evaluation.episodes import Episodes
+from tafa.evaluation.offers import opening_offers, strike_off
 from tafa.evaluation.rollout import rollout
 from tafa.learning import torch_tools
 from tafa.learning.kernels import forward, from_raw
 from tafa.learning.network import Network
 from tafa.learning.set_encoder import SetEncoder, TorchSetEncoder, embed, encode, read_set
-from tafa.learning.tokens import Tokens, opening_offers, round_progress, strike_off
+from tafa.learning.tokens import Tokens
 from tafa.learning.torch_tools import tensor, to_numpy, torch
-from tafa.learning.training import Training
+from tafa.learning.training import Training, pretrain, round_progress
 
 Weights = dict[str, Array]
 
@@ -83,8 +84,7 @@ class Jafa(Method):
 
     def prepare(self, setup: Setup) -> Weights:
         learner = Learner(self, setup)
-        if self.pretrain_steps:
-            self._pretrain(setup, learner)
+        pretrain(setup, self, learner.networks, learner.subset_loss)
         if self.anchor_steps:
             self._train(setup, learner, "anchor", self.anchor_lam, self.anchor_steps)
         return {name: to_numpy(value) for name, value in learner.networks.state_dict().items()}
@@ -95,20 +95,6 @@ class Jafa(Method):
         warm = replace(self, rate=self.warm_rate, epsilon=self.warm_epsilon)
         (warm if self.anchor_steps else self)._train(setup, learner, "joint", lam, self.steps)
         return learner.agent()
-
-    def _pretrain(self, setup: Setup, learner: Learner) -> None:
-        problem, networks = setup.problem, learner.networks
-        optimiser = torch_tools.AdamW(networks.parameters(), self.weight_decay)
-        rounds = min(self.rounds, self.pretrain_steps, 5)
-        training = Training(setup, "pretrain", networks, [optimiser], rounds, self.patience)
-        for index, rng in training:
-            for progress in round_progress(index, rounds, self.pretrain_steps):
-                rows = problem.train[rng.integers(len(problem.train), size=self.batch)]
-                rate = self.rate * torch_tools.one_cycle(progress)
-                optimiser.descend(learner.subset_loss(rows, rng), rate)
-            with torch.no_grad():
-                loss = learner.subset_loss(problem.valid[: self.check_rows], setup.rng("subsets"))
-            training.report(reward=-loss.item())
 
     def _train(self, setup: Setup, learner: Learner, phase: str, lam: float, steps: int) -> None:
         problem, networks = setup.problem, learner.networks

@@ -10,8 +10,7 @@ import numpy as np
 
 from tafa.core import Agent, Array, Method, Predictor, Problem, Rows, Setup, setting
 from tafa.learning import torch_tools
-from tafa.learning.tokens import round_progress
-from tafa.learning.training import Training
+from tafa.learning.training import Training, round_progress
 from tafa.planning.learner import Learner, lessons
 from tafa.planning.policy import PlannerPolicy, Rule
 from tafa.planning.rules import choose_rules, mean_reward

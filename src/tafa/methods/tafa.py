@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tafa.core import Agent, Array, Method, Predictor, Rows, Setup, TafaError, setting
+from tafa.core import Agent, Array, Method, Predictor, Setup, TafaError, setting
 from tafa.evaluation.first_feature import first_feature
 from tafa.predictors.fitting import CHECK_ROWS, half_and_half, is_tunable, over_subsets, tune
 from tafa.templates.cache import NO_PARENT, LossCache
@@ -58,19 +58,9 @@ class Tafa(Method):
 
     def fit(self, setup: Setup, shared: LossCache | None, lam: float) -> Agent:
         templates, predictor = self.select(setup, shared, lam)
-        train = setup.problem.train
-        rows = train.some(self.neighbour_rows, setup.rng("neighbours"))
-        policy = TemplatePolicy(
-            features=setup.problem.features,
-            prices=setup.problem.prices,
-            lam=lam,
-            k=self.k,
-            first=self._first(setup, self.pooled_lams or (lam,)),
-            templates=templates,
-            rows=rows,
-            x=train.x[rows],
-            losses=_losses_by_row(predictor, train[rows], templates),
-        )
+        first = self._first(setup, self.pooled_lams or (lam,))
+        given = replace(setup, predictor=predictor)
+        policy = TemplatePolicy.of(given, lam, self.k, first, templates, self.neighbour_rows)
         if self.tuning_steps and is_tunable(predictor):
             return self._tuned_if_better(setup, policy, predictor)
         return Agent(policy, predictor)
@@ -144,15 +134,10 @@ class Tafa(Method):
         held_out = half_and_half(valid, policy.templates, valid, valid_masks)(rng, CHECK_ROWS)
         tuned = tune(frozen, masks, held_out, self.tuning_steps, rng, setup.device)
         if tuned is not frozen:
-            losses = _losses_by_row(tuned, problem.train[policy.rows], policy.templates)
-            retabled = replace(policy, losses=losses)
+            retabled = policy.scored_by(tuned, problem.train)
             if reward(retabled.final_masks(valid.x), tuned) > reward(valid_masks, frozen):
                 return Agent(retabled, tuned)
         return Agent(policy, frozen)
-
-
-def _losses_by_row(predictor: Predictor, rows: Rows, templates: Array) -> Array:
-    return np.ascontiguousarray(predictor.subset_losses(rows, templates).T)
 
 
 METHOD = Tafa

@@ -154,13 +154,10 @@ class TafaPlus(Method):
     def _policy(
         self, setup: Setup, predictor: Predictor, templates: Array, first: int, lam: float
     ) -> PlusPolicy:
-        problem = setup.problem
-        numbers = problem.train.some(self.neighbour_rows, setup.rng("neighbours"))
-        rows = problem.train[numbers]
-        table = numbers, rows.x, predictor.subset_losses(rows, templates).T.copy()
-        given = problem.features, problem.prices, float(lam), self.ks[0], first
-        base = TemplatePolicy(*given, templates, *table)
-        return PlusPolicy(base, predictor, rows.y, MOST_TIES * self.ties, TEMPERATURE * self.vote)
+        given = replace(setup, predictor=predictor)
+        base = TemplatePolicy.of(given, lam, self.ks[0], first, templates, self.neighbour_rows)
+        labels = setup.problem.train.y[base.rows]
+        return PlusPolicy(base, predictor, labels, MOST_TIES * self.ties, TEMPERATURE * self.vote)
 
     def _tuned(self, setup: Setup, policy: PlusPolicy) -> PlusPolicy:
         """With the predictor tuned to its templates and to the sets that it ends with."""
@@ -171,8 +168,7 @@ class TafaPlus(Method):
         train = half_and_half(problem.train, subsets, visitors, ends)
         held_out = half_and_half(valid, subsets, valid, valid_ends)(rng, CHECK_ROWS)
         tuned = tune(policy.predictor, train, held_out, self.tuning_steps, rng, setup.device)
-        losses = tuned.subset_losses(problem.train[base.rows], base.templates).T.copy()
-        return replace(policy, predictor=tuned, base=replace(base, losses=losses))
+        return replace(policy, predictor=tuned, base=base.scored_by(tuned, problem.train))
 
 
 def _changed(

@@ -24,8 +24,9 @@ from tafa.core import (
     storable,
 )
 from tafa.evaluation.first_feature import first_before
+from tafa.evaluation.offers import next_price
 from tafa.learning import torch_tools
-from tafa.learning.kernels import forward, next_price, reveal
+from tafa.learning.kernels import forward, reveal
 from tafa.learning.network import Network
 from tafa.learning.torch_tools import tensor, torch
 from tafa.templates.policy import next_in_template

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from tafa.core import STOP, Array, Bill, Policy, State, TafaError, storable
-from tafa.learning.tokens import add_token
+from tafa.learning.kernels import add_token
 from tafa.planning.worth import Worth, appraise, buy, new_scratch, next_purchase
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from tafa.core import STOP, Array
-from tafa.learning.tokens import add_token
+from tafa.learning.kernels import add_token
 from tafa.planning.policy import Rule
 from tafa.planning.worth import Worth, appraise, best_offer, buy, new_scratch
 

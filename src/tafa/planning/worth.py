@@ -8,9 +8,9 @@ import numpy as np
 from numba import njit
 
 from tafa.core import STOP, Array, Features, Prices, storable
-from tafa.learning.kernels import add_product
+from tafa.evaluation.offers import opening_offers, strike_off
+from tafa.learning.kernels import add_product, add_token
 from tafa.learning.network import Network
-from tafa.learning.tokens import add_token, opening_offers, strike_off
 
 # Keeps free features in the order of their worth.
 TINY_PRICE = 1e-6

@@ -8,9 +8,8 @@ from numba import njit
 
 from tafa.core import Array, Features, Predictor, Rows, State, Task, storable
 from tafa.core.problem import MIN_PROBABILITY
-from tafa.learning.kernels import forward, from_raw, reveal
+from tafa.learning.kernels import add_token, forward, from_raw, reveal
 from tafa.learning.network import Network
-from tafa.learning.tokens import add_token
 
 # Rows per matrix product: enough to amortise packing the weights, few enough to stay in cache.
 BLOCK_ROWS = 1024

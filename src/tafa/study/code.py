@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import importlib.util
+import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,15 @@ from pathlib import Path
 @cache
 def code_digest(*modules: str) -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, source_files(*modules)))).hexdigest()[:12]
+
+
+def commit_of(folder: Path) -> str:
+    """With `-dirty` after uncommitted edits, and empty outside a git checkout."""
+    command = ["git", "-C", str(folder), "describe", "--always", "--dirty", "--exclude=*"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    except FileNotFoundError:
+        return ""
 
 
 def drop_stale_kernels() -> None:

@@ -1,4 +1,4 @@
-"""Runs one step and leaves a receipt with its time and peak memory.
+"""Runs one step and leaves a receipt with its cost and origin.
 
     python -m tafa.study.job RESULTS_DIR RECEIPT '{"step": "predictor", ...}' [INPUT ...]
 
@@ -10,6 +10,7 @@ import importlib
 import json
 import logging
 import os
+import platform
 import resource
 import sys
 import time
@@ -19,7 +20,7 @@ from pathlib import Path
 from tafa.core import TafaError
 from tafa.study.context import Context
 from tafa.study.layout import Cell, Layout
-from tafa.study.receipts import write_receipt
+from tafa.study.receipts import fingerprint, write_receipt
 
 
 def main(results_dir: str, receipt: str, call: str, *inputs: str) -> None:
@@ -35,25 +36,34 @@ def main(results_dir: str, receipt: str, call: str, *inputs: str) -> None:
     try:
         run = importlib.import_module(f"tafa.study.steps.{step}").run
         facts = run(context, **arguments)
+        job = {"step": step, **place, **_cost(started), **_origin(call)}
+        write_receipt(Path(receipt), job, facts or {})
     except TafaError as error:
         sys.exit(f"error: {error}")
+
+
+def _cost(started: float) -> dict[str, float]:
     usage = resource.getrusage(resource.RUSAGE_SELF)
-    job = {
-        "step": step,
-        **place,
+    # Linux counts the parent's peak into `ru_maxrss`, and not into VmHWM.
+    peak = _system_says("/proc/self/status", "VmHWM")
+    return {
         "wall_seconds": time.perf_counter() - started,
         "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "peak_mb": _peak_mb(usage.ru_maxrss),
+        "peak_mb": int(peak.split()[0]) / 2**10 if peak else usage.ru_maxrss / 2**20,
     }
-    write_receipt(Path(receipt), job, facts or {})
 
 
-def _peak_mb(max_rss: int) -> float:
-    """Linux counts the parent's peak into `max_rss`, and not into VmHWM."""
-    status = Path("/proc/self/status")
-    if status.exists():
-        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 2**10
-    return max_rss / 2**20
+def _origin(call: str) -> dict[str, str]:
+    return {
+        "commit": os.environ.get("TAFA_COMMIT", ""),
+        "fingerprint": fingerprint(call),
+        "processor": _system_says("/proc/cpuinfo", "model name") or platform.machine(),
+    }
+
+
+def _system_says(file: str, key: str) -> str | None:
+    lines = Path(file).read_text().splitlines() if Path(file).exists() else []
+    return next((line.partition(":")[2].strip() for line in lines if line.startswith(key)), None)
 
 
 def _keep_pandas_unloaded() -> None:

@@ -78,7 +78,7 @@ class Plan:
             selected.add("leaves")  # what the ablations are compared with
         return [
             Cell(dataset, seed, method, variant.folder, lam)
-            for seed in self.seeds
+            for seed in self.seeds[: self.dataset(dataset).get("max_seeds")]
             for method in methods or self.methods
             if self.runs_on(dataset, method)
             for sweep, variant in self.variants(dataset, method).values()
@@ -94,6 +94,14 @@ class Plan:
         """A method's settings, with the dataset's own laid over them."""
         own = self.dataset(dataset).get("methods", {}).get(method, {})
         return self.config["method_settings"].get(method, {}) | own
+
+    def test_rows(self, cell: Cell) -> int | None:
+        """A mapping gives the number from each of its λ upwards."""
+        given = self.entry(cell.dataset, cell.method).get("test_rows")
+        if not isinstance(given, dict):
+            return given
+        reached = [lam for lam in given if float(lam) <= float(cell.lam)]
+        return given[max(reached, key=float)] if reached else None
 
     def variant(self, cell: Cell) -> sweeps.Variant:
         known = self.variants(cell.dataset, cell.method)

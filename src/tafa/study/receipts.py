@@ -1,5 +1,6 @@
 """A job's receipt: what it cost, and the few facts that the summary needs from it."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -19,3 +20,8 @@ def read_receipt(path: Path) -> dict[str, Any]:
     content = json.loads(path.read_text(encoding="utf-8"))
     check_version(content["format_version"], FORMAT_VERSION, path)
     return content
+
+
+def fingerprint(call: str) -> str:
+    """Equal for two jobs only if they had the same settings and ran the same source."""
+    return hashlib.sha256(call.encode()).hexdigest()[:12]

@@ -79,7 +79,7 @@ class Wiring:
         arguments = {
             "cell": asdict(cell),
             "module": self.plan.module(cell),
-            "test_rows": self.plan.entry(cell.dataset, cell.method).get("test_rows"),
+            "test_rows": self.plan.test_rows(cell),
         }
         files = [self.layout.data(cell) / "test.npz", self.layout.policy(cell) / "agent.npz"]
         return Job("rollout", arguments, [*self._given(cell), *files], (self.plan.module(cell),))

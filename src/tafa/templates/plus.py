@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 
 from tafa.core import STOP, Array, Bill, Policy, Predictor, State, storable
+from tafa.evaluation.offers import opening_offers, strike_off
 from tafa.learning.kernels import entropy
-from tafa.learning.tokens import opening_offers, strike_off
 from tafa.templates.neighbours import Index, add_ties, nearest, new_scratch
 from tafa.templates.policy import NOBODY, Library, TemplatePolicy, dues
 

@@ -1,14 +1,26 @@
 """Algorithm 3: follow the template that did best on the case's nearest training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
 
-from tafa.core import STOP, Array, Bill, Features, Policy, Prices, State, storable
-from tafa.learning.kernels import next_price
+from tafa.core import (
+    STOP,
+    Array,
+    Bill,
+    Features,
+    Policy,
+    Predictor,
+    Prices,
+    Rows,
+    Setup,
+    State,
+    storable,
+)
+from tafa.evaluation.offers import next_price
 from tafa.templates.neighbours import Index, build_index, nearest, new_scratch
 
 NOBODY = -1
@@ -44,16 +56,33 @@ class TemplatePolicy(Policy):
 
     decides_faster = True
 
+    @classmethod
+    def of(
+        cls, setup: Setup, lam: float, k: int, first: int, templates: Array, held: int | None
+    ) -> Self:
+        """Holding at most `held` training rows, with their losses under `setup.predictor`."""
+        problem = setup.problem
+        rows = problem.train.some(held, setup.rng("neighbours"))
+        kept = problem.train[rows]
+        table = rows, kept.x, _by_row(setup.predictor, kept, templates)
+        return cls(problem.features, problem.prices, float(lam), k, first, templates, *table)
+
+    def scored_by(self, predictor: Predictor, train: Rows) -> Self:
+        return replace(self, losses=_by_row(predictor, train[self.rows], self.templates))
+
     def choose(self, state: State, bill: Bill) -> Array:
         choices = np.full(len(state), self.first)
         started = ~np.isfinite(bill.offers[:, self.first]) | (self.first < 0)
-        state, bill = state[started], Bill(*(part[started] for part in bill))
-        scores = self.scores(state, bill)
-        affordable = np.isfinite(scores).any(axis=1, keepdims=True)
-        choices[started] = next_in_template(
-            self.templates[scores.argmin(axis=1)] & affordable, bill
-        )
+        choices[started] = self.advise(state[started], Bill(*(x[started] for x in bill)))[0]
         return choices
+
+    def advise(
+        self, state: State, bill: Bill, leave_out: Array | None = None
+    ) -> tuple[Array, Array]:
+        """The purchases, and the `scores` behind them."""
+        scores = self.scores(state, bill, leave_out)
+        affordable = np.isfinite(scores).any(axis=1, keepdims=True)
+        return next_in_template(self.templates[scores.argmin(axis=1)] & affordable, bill), scores
 
     def scores(self, state: State, bill: Bill, leave_out: Array | None = None) -> Array:
         """(cases, templates): equation 5, and inf where the cap cannot pay for the rest.
@@ -95,6 +124,10 @@ class TemplatePolicy(Policy):
             first=self.first,
         )
         return build_index(self.features, self.x, self.first), library
+
+
+def _by_row(predictor: Predictor, rows: Rows, templates: Array) -> Array:
+    return np.ascontiguousarray(predictor.subset_losses(rows, templates).T)
 
 
 def next_in_template(templates: Array, bill: Bill) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from tafa.core import Agent, Array, Bill, Features, Policy, State, TafaError
 from tafa.evaluation.first_feature import NONE
 from tafa.templates.plus import PlusPolicy
-from tafa.templates.policy import TemplatePolicy, next_in_template
+from tafa.templates.policy import TemplatePolicy
 
 
 class Teacher(NamedTuple):
@@ -25,22 +25,13 @@ def as_teacher(agent: Any) -> Teacher:
     policy, features = agent.policy, agent.predictor.features
     stop = np.zeros(len(features), bool)
     if isinstance(policy, TemplatePolicy):
-        return Teacher(features, policy.first, policy.templates, _by_scores(policy))
+        return Teacher(features, policy.first, policy.templates, policy.advise)
     if isinstance(policy, PlusPolicy):
         templates = np.vstack([policy.base.templates, stop])
         return Teacher(features, policy.base.first, templates, policy.advise)
     # A policy without templates teaches single features.
     singles = np.vstack([np.eye(len(features), dtype=bool), stop])
     return Teacher(features, NONE, singles, _by_choices(policy))
-
-
-def _by_scores(policy: TemplatePolicy) -> Callable[[State, Bill, Array], tuple[Array, Array]]:
-    def advise(state: State, bill: Bill, rows: Array) -> tuple[Array, Array]:
-        scores = policy.scores(state, bill, leave_out=rows)
-        affordable = np.isfinite(scores).any(axis=1, keepdims=True)
-        return next_in_template(policy.templates[scores.argmin(axis=1)] & affordable, bill), scores
-
-    return advise
 
 
 def _by_choices(policy: Policy) -> Callable[[State, Bill, Array], tuple[Array, Array]]:
