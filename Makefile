@@ -5,7 +5,7 @@ TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-install lint bench publish
+.PHONY: install demo test test-install test-cluster test-conda lint bench publish figures
 
 # Makes an environment in the folder $(1). On Linux, plain `torch` brings several GB of CUDA
 # libraries, so only a GPU machine gets it.
@@ -37,6 +37,13 @@ test-install:
 	$(call environment,build/install)
 	tests/installed.sh build/install
 
+# Needs root on Debian or Ubuntu.
+test-cluster: $(INSTALLED)
+	tests/cluster/with-slurm.sh build/slurm $(BIN)/pytest tests/cluster/test_profiles.py
+
+test-conda: $(INSTALLED)
+	$(BIN)/pytest tests/cluster/test_conda.py
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -45,6 +52,14 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks
 
-publish:
-	mkdir -p results/published
-	cp -R results/*.parquet results/benchmarks.json results/figures results/published/
+# Adds the last run's datasets and seeds to results/published/.
+publish: $(INSTALLED)
+	$(BIN)/python -m tafa.study.publish add results results/published
+	[ ! -f results/benchmarks.json ] || cp results/benchmarks.json results/published/
+	$(MAKE) figures
+	$(BIN)/python -m tools.published
+
+# Every figure, the report and the manual's tables, from results/published/ alone.
+figures: $(INSTALLED)
+	$(BIN)/python -m tafa.study.publish draw results/published
+	$(BIN)/python -m tools.doc_tables

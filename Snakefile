@@ -18,9 +18,7 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        rules.summary.output,
-        rules.differences.output,
-        outputs.figure_files(),
+        rules.report.output,
 
 
 # One stage of one dataset, as in `snakemake templates_grid`.

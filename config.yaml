@@ -15,8 +15,20 @@ sweeps: [budget, search, pooling, leaves, ablation, repairs]
 results_dir: results
 data_mirror: null    # a folder to try before any download; TAFA_DATA_MIRROR names one too
 device: cpu          # where networks train: cpu, cuda, cuda:N, mps or auto
-memory_mb: 4000      # declared for each fitting job
 timing_seconds: 0.1  # spent on timing each policy
+
+# What a job of each rule asks of a cluster, in MB and minutes: at least twice the peak and the longest
+# time in results/published/jobs.parquet. The rules that read test rows leave room for the full gas.
+resources:
+  prepare: {mem_mb: 2000, runtime: 5}
+  predictor: {mem_mb: 1500, runtime: 10}
+  loss_cache: {mem_mb: 3000, runtime: 15}
+  templates: {mem_mb: 3500, runtime: 5}
+  share: {mem_mb: 2500, runtime: 90}
+  fit: {mem_mb: 3000, runtime: 5}
+  rollout: {mem_mb: 2000, runtime: 5}
+  timing: {mem_mb: 1500, runtime: 3}
+  others: {mem_mb: 1000, runtime: 3}
 
 # Settings for all datasets. A dataset's own `methods` block overrides them, and what neither names
 # has the default of the method's dataclass.
@@ -172,14 +184,15 @@ dataset_settings:
         lams: [0.01, 0.03, 0.05, 0.06, 0.07]
         width: 128
         memory: 64
-        rate: 0.003
-        warm_rate: 0.001
+        rate: 0.002
+        purchase_rate_factor: 0.03
+        warm_rate: 0.0005
         horizon: 22
-        pretrain_steps: 2500
+        pretrain_steps: 4000
         pretrain_size: 40
-        anchor_steps: 16000
-        anchor_lam: 0.01
-        steps: 1500
+        anchor_steps: 48000
+        anchor_lam: 0.02
+        steps: 2000
       static: {max_size: 40, search_rows: 3000}
       static-anova:
         {sizes: [4, 6, 8, 10, 12, 14, 17, 20, 25, 32, 40, 50], train_rows: 20000, iterations: 100}

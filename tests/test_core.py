@@ -10,7 +10,6 @@ from tafa.core import STOP, Agent, Policy, Prices, State, TafaError, storage
 from tafa.core.files import atomic
 from tafa.core.tables import VERSION_KEY, read_table
 from tafa.evaluation.rollout import acquire, rollout
-from tafa.evaluation.statistics import paired_interval
 from tafa.templates.fixed import FixedSet
 from tests import problems
 
@@ -118,13 +117,6 @@ def test_a_newer_table_is_refused(tmp_path):
     pq.write_table(pa.table({"a": [1]}, metadata={VERSION_KEY: b"99"}), tmp_path / "new.parquet")
     with pytest.raises(TafaError, match="format 99"):
         read_table(tmp_path / "new.parquet")
-
-
-def test_the_bootstrap_interval_agrees_with_the_normal_one():
-    rng = np.random.default_rng(0)
-    differences = rng.normal(0.3, 2, 1600)
-    expected = differences.mean() + np.array([-1.96, 1.96]) * differences.std() / 40
-    np.testing.assert_allclose(paired_interval(differences, rng), expected, atol=0.012)
 
 
 def test_a_fused_path_that_peeks_is_caught():

@@ -33,7 +33,9 @@ class TestContract(Contract):
 
 @pytest.fixture(params=[False, True], ids=["classes", "regression"])
 def untrained(request):
-    learner = Learner(replace(QUICK, reads=5), problems.clinic(request.param))
+    learner = Learner(
+        replace(QUICK, reads=5, purchase_rate_factor=0.3), problems.clinic(request.param)
+    )
     # Large weights make the attention uneven and drive the gates to their limits.
     torch.nn.init.normal_(learner.encoder.gates.weight, std=2)
     return learner
@@ -71,6 +73,13 @@ def test_a_fit_moves_from_the_anchor_to_its_own_lam():
     log = rollout(method.fit(setup, shared, 1.5), setup.problem, setup.problem.valid)
     assert set(log.cost) == {1}
     np.testing.assert_equal(shared, before)
+
+
+def test_a_fit_never_ends_below_its_anchor():
+    setup = problems.xor()
+    method = replace(QUICK, anchor_steps=300, anchor_lam=0.1, steps=5, warm_rate=0.5)
+    log = rollout(registry.fit(method, setup, 0.1), setup.problem, setup.problem.valid)
+    assert log.reward(0.1) > -0.25
 
 
 @torch.no_grad()

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from tafa.methods.tafa_interp import TafaInterp
 from tafa.planning import learner
 from tafa.planning.policy import Rule
 from tafa.planning.walks import Wandering, walk
+from tafa.predictors.fitting import PredictorSettings, fit_mlp
 from tests import problems, reference
 from tests.contract import Contract
 
@@ -20,6 +22,10 @@ QUICK = {"width": 32, "second_width": 32, "batch": 32, "rounds": 2, "check_rows"
 
 class TestContract(Contract):
     method = Planner(steps=200, tuning_steps=90, **QUICK)
+
+
+class TestJointContract(Contract):
+    method = Planner(steps=150, tuning_steps=30, joint_steps=100, **QUICK)
 
 
 @cache
@@ -35,6 +41,16 @@ def test_it_buys_the_xor_pair_and_only_by_looking_ahead():
     assert (log.bought == [False, True, True, False]).all()
     assert (log.predictions.argmax(axis=1) == setup.problem.valid.y).all()
     assert validation_reward(fitted(problems.xor, False)[1], setup.problem, 0.05) < -0.6
+
+
+def test_joint_training_replaces_a_poor_predictor_and_still_looks_ahead():
+    setup = problems.xor()
+    weak = fit_mlp(setup.problem, PredictorSettings(width=2, steps=1), np.random.default_rng(0))
+    method = Planner(steps=20, tuning_steps=1, joint_steps=400, **QUICK)
+    agent = registry.fit(method, replace(setup, predictor=weak), 0.05)
+    log = rollout(agent, setup.problem, setup.problem.valid)
+    assert (log.bought == [False, True, True, False]).all()
+    assert log.loss.mean() < 0.05
 
 
 def test_one_fit_serves_every_lam_and_budget():

@@ -1,20 +1,19 @@
 """The real DAG, on the smoke preset."""
 
-import os
+import json
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tafa.methods import registry
+from tafa.study import publish
+from tafa.study.report.claims import CLAIMS
 from tests import clinic
+from tests.checkout import Checkout, assert_same_results
 
-ROOT = Path(__file__).parents[1]
 GUEST = """
 from dataclasses import dataclass
 import numpy as np
@@ -30,38 +29,6 @@ class FirstFew(Method):
 
 METHOD = FirstFew
 """
-
-
-class Checkout:
-    """A copy of the workflow and the source, which a test may edit."""
-
-    def __init__(self, folder):
-        self.folder, self.results = folder, folder / "results/smoke"
-        for name in ("src", "workflow", "profiles", "envs"):
-            shutil.copytree(ROOT / name, folder / name)
-        for name in ("Snakefile", "config.yaml"):
-            shutil.copy(ROOT / name, folder)
-
-    def snakemake(self, *arguments, succeeds=True):
-        command = [Path(sys.executable).with_name("snakemake"), "--cores", "2"]
-        done = subprocess.run(
-            [*command, "--configfile", "workflow/presets/smoke.yaml", *arguments],
-            cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.folder / "src"), "TAFA_DATA_MIRROR": ""},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=900,
-            check=False,
-        )
-        assert (done.returncode == 0) == succeeds, done.stdout[-6000:]
-        return done.stdout
-
-    def due(self, *arguments):
-        """The files that a run would make again."""
-        table = self.snakemake(*arguments, "--summary").splitlines()
-        due = [line.split("\t")[0] for line in table if line.endswith("update pending")]
-        return {path.removeprefix("results/smoke/") for path in due}
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +70,34 @@ def test_the_figures_and_the_cost_of_each_job_are_written(study):
     assert (jobs[["wall_seconds", "cpu_seconds", "peak_mb"]] > 0).all(axis=None)
     curve = pd.read_parquet(study.results / "cube/seed=0/dime/main/learning_curve.parquet")
     assert "reward" in set(curve["metric"])
+
+
+def test_no_job_runs_beside_a_timing_job(study):
+    spans = []
+    for path in study.results.rglob("*.json"):
+        if job := json.loads(path.read_text("utf-8")).get("job"):
+            spans.append((job["step"], (end := path.stat().st_mtime) - job["wall_seconds"], end))
+    beside = {a[0] for a, b in permutations(spans, 2) if a[1] < b[2] and b[1] < a[2]}
+    assert "fit" in beside
+    assert "timing" not in beside
+
+
+def test_the_report_judges_the_claims_and_needs_no_other_file(study):
+    page = (study.results / "report.html").read_text("utf-8")
+    assert page.count('src="data:image/png') == len(list(study.results.glob("figures/*.png")))
+    assert not re.search(r'<script|<link|(src|href)="(?!data:|#)', page)
+    claims = pd.read_parquet(study.results / "claims.parquet")
+    assert set(claims["claim"]) == set(CLAIMS)
+    provenance = json.loads((study.results / "provenance.json").read_text("utf-8"))
+    assert provenance["runs"][0]["config"]["datasets"] == ["cube"]
+    assert provenance["core_hours"]["fit"] > 0
+
+
+def test_published_results_redraw_to_the_same_figures_and_report(study, tmp_path):
+    publish.add(study.results, tmp_path)
+    publish.draw(tmp_path)
+    for path in [*study.results.glob("figures/*.png"), study.results / "report.html"]:
+        assert (tmp_path / path.relative_to(study.results)).read_bytes() == path.read_bytes()
 
 
 def test_a_second_run_does_nothing(study):
@@ -162,12 +157,12 @@ def test_a_users_table_joins_through_one_entry(study):
 
 def test_differences_are_paired_on_the_same_cases(study):
     found = pd.read_parquet(study.results / "differences.parquet")
-    found = found.set_index(["method", "reference"]).loc["static", "tafa"]
-    main = pd.read_parquet(study.results / "summary.parquet").query("variant == 'main'")
-    reward = main.set_index(["method", "lam"]).sort_index()["reward"]
-    assert (found["lams"], found["cases"]) == (1, 300)
-    assert found["difference"] == pytest.approx(reward["static", 0.06] - reward["tafa", 0.06])
-    assert found["low"] < found["difference"] < found["high"]
+    found = found.query("method == 'static' and reference == 'tafa'").squeeze()
+    folders = (study.results / f"cube/seed=0/{name}/main/lam=0.06" for name in ("static", "tafa"))
+    ours, theirs = (pd.read_parquet(folder / "rollouts.parquet") for folder in folders)
+    gaps = theirs.eval("loss + 0.06 * cost") - ours.eval("loss + 0.06 * cost")
+    assert (found["pairs"], found["cases"]) == (1, 300)
+    assert [found["difference"], found["se"]] == pytest.approx([gaps.mean(), gaps.sem(ddof=0)])
 
 
 def test_a_setting_reruns_only_the_steps_that_use_it(study):
@@ -193,6 +188,14 @@ def test_a_named_target_builds_one_stage_of_one_dataset(study):
         "templates_cube",
         "total",
     }
+
+
+def test_the_paper_preset_can_be_planned_and_searches_for_each_lam_alone(study):
+    output = study.snakemake(
+        "--dry-run", "--quiet", "rules", "--config", "seeds=[0]", preset="paper"
+    )
+    assert re.search(r"^templates +\d{3}$", output, re.M)
+    assert "loss_cache" not in output
 
 
 def test_a_misspelt_method_stops_the_run_before_any_job(study):
@@ -225,3 +228,8 @@ def test_an_edited_kernel_is_compiled_again_into_its_callers(study):
     study.snakemake("--forcerun", "differences", "--", "results/smoke/differences.parquet")
     assert not list(cached.glob("policy.*.nbi"))
     assert list(cached.glob("greedy.*.nbi"))
+
+
+def test_one_core_gives_the_same_results_as_two(study):
+    study.snakemake("--config", "results_dir=one core", cores=1)
+    assert_same_results(study.results, study.folder / "one core")

@@ -2,8 +2,15 @@
 # after every round, so this is a job for a cluster. Table 1 of the paper gives grid's last λ and
 # mnist's step as they stand here; both look like slips.
 results_dir: results/paper
-memory_mb: 16000
 sweeps: [budget, search, leaves, ablation]
+# Estimates: only cube has been run at these sizes.
+resources:
+  predictor: {mem_mb: 4000, runtime: 60}
+  templates: &long {mem_mb: 16000, runtime: 1440}
+  share: *long
+  fit: {mem_mb: 16000, runtime: 480}
+  rollout: {mem_mb: 4000, runtime: 480}
+  timing: {mem_mb: 4000, runtime: 120}
 
 dataset_settings:
   big5:
@@ -24,7 +31,7 @@ dataset_settings:
         {lams: *wide, width: 32, memory: 16, reads: 5, horizon: 256, pretrain_steps: 10000,
          pretrain_size: 256, anchor_steps: 0, steps: 40000, batch: 128, rate: 0.0007,
          weight_decay: 0, target_interval: 100, epsilon: 1, teach_stop: false, overrun: 0,
-         rounds: 100, patience: null}
+         purchase_rate_factor: 1, rounds: 100, patience: null}
       sympol: &ppo
         {steps: 1000000, rounds: 40, environments: 8, horizon: 256, epochs: 5, minibatches: 16,
          rate: 0.001, leaf_rate_factor: 1, critic_rate: 0.001, critic_width: 256, clip: 0.1,

@@ -36,7 +36,7 @@ dataset_settings:
   cube:
     <<: *tiny
     data: {rows: 1200}
-    budget_sweep: {budgets: [150]}
+    budget_sweep: {budgets: [75, 150]}
   gas: *tiny
   gas-grouped: *tiny
   grid: *tiny

@@ -11,6 +11,7 @@ from tafa.core import TafaError
 from tafa.data.sources import FILES
 from tafa.study.code import commit_of, drop_stale_kernels
 from tafa.study.config import validate
+from tafa.study.figures.catalogue import FIGURES
 from tafa.study.layout import Cell
 from tafa.study.lock import lock_results
 from tafa.study.outputs import Outputs
@@ -42,10 +43,23 @@ POLICY = plan.layout.policy(Cell.pattern())
 
 RESULTS_DIR = shlex.quote(str(ROOT))
 ENVIRONMENT = str(Path(workflow.basedir, "envs/tafa.yaml"))
+# One thread a job, whatever it reserves: results must not depend on `--cores`.
+ONE_THREAD = " ".join(f"{name}_NUM_THREADS=1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA"))
 JOB = (
-    "NUMBA_NUM_THREADS={threads} python -m tafa.study.job "
+    "{ONE_THREAD} python -m tafa.study.job "
     "{RESULTS_DIR} {output.receipt:q} {params.call:q} {input:q} >{log:q} 2>&1"
 )
+
+
+def needs(rule, trains=False):
+    """A rule's resources. Memory and time double with each retry."""
+    given = plan.config["resources"]
+    first = given["others"] | given.get(rule, {})
+    doubling = {
+        name: lambda wildcards, attempt, amount=amount: amount * 2 ** (attempt - 1)
+        for name, amount in first.items()
+    }
+    return doubling | {"gpu": int(trains and plan.config["device"].startswith("cuda"))}
 
 
 def one_of(names):

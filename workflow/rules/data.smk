@@ -10,11 +10,11 @@ rule fetch:
         ROOT / "logs/fetch/{file}.log",
     wildcard_constraints:
         file=one_of(FILES),
+    localrule: True  # compute nodes often have no way out
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=1000,
+        **needs("fetch"),
     params:
         call=wiring.call(wiring.fetch),
     message:
@@ -35,9 +35,8 @@ rule prepare:
         DATA / "prepare.log",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=2000,
+        **needs("prepare"),
     params:
         call=wiring.call(wiring.prepare),
     message:
@@ -58,9 +57,8 @@ rule predictor:
     priority: 2
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=2000,
+        **needs("predictor", trains=True),
     params:
         call=wiring.call(wiring.predictor),
     message:

@@ -12,9 +12,8 @@ rule rollout:
         POLICY / "rollout.log",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=2000,
+        **needs("rollout"),
     params:
         call=wiring.call(wiring.rollout),
     message:
@@ -34,9 +33,10 @@ rule timing:
         METHOD / "timing.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    # In a local run it reserves every core, so that no other job can distort the times.
+    threads: lambda wildcards: workflow.cores if workflow.local_exec else 1
     resources:
-        mem_mb=2000,
+        **needs("timing"),
     params:
         call=wiring.call(wiring.timing),
     message:

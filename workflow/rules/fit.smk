@@ -15,9 +15,8 @@ rule share:
         method=r"(?!tafa/)[^/]+",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=plan.config["memory_mb"],
+        **needs("share", trains=True),
     params:
         call=wiring.call(wiring.share),
     message:
@@ -39,9 +38,8 @@ rule fit:
         method=r"(?!tafa/)[^/]+",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=plan.config["memory_mb"],
+        **needs("fit", trains=True),
     params:
         call=wiring.call(wiring.fit),
     message:
@@ -57,6 +55,8 @@ use rule share as loss_cache with:
         receipt=VARIANT / "share.json",
     wildcard_constraints:
         method="tafa",
+    resources:
+        **needs("loss_cache"),
     message:
         "loss cache for {wildcards.dataset}, seed {wildcards.seed}"
 
@@ -68,5 +68,7 @@ use rule fit as templates with:
         receipt=POLICY / "fit.json",
     wildcard_constraints:
         method="tafa",
+    resources:
+        **needs("templates", trains=True),
     message:
         "templates ({wildcards.variant}) for {wildcards.dataset}, seed {wildcards.seed}: λ = {wildcards.lam}"

@@ -1,4 +1,4 @@
-# From the policies' results to the summary and the figures.
+# From the policies' results to the summary, the figures and the report.
 
 
 rule summary:
@@ -13,9 +13,8 @@ rule summary:
         ROOT / "logs/summary.log",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=1000,
+        **needs("summary"),
     params:
         call=wiring.call(outputs.summary),
     message:
@@ -25,7 +24,7 @@ rule summary:
 
 
 rule differences:
-    """Each method against tafa, with paired intervals."""
+    """Paired differences in reward, between methods and within sweeps."""
     input:
         wiring.inputs(outputs.differences),
     output:
@@ -35,13 +34,54 @@ rule differences:
         ROOT / "logs/differences.log",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=1000,
+        **needs("differences"),
     params:
         call=wiring.call(outputs.differences),
     message:
         "differences"
+    shell:
+        JOB
+
+
+rule examples:
+    """The single policies that figures show."""
+    input:
+        wiring.inputs(outputs.examples),
+    output:
+        ROOT / "examples.npz",
+        receipt=ROOT / "logs/examples.json",
+    log:
+        ROOT / "logs/examples.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs("examples"),
+    params:
+        call=wiring.call(outputs.examples),
+    message:
+        "examples"
+    shell:
+        JOB
+
+
+rule provenance:
+    """The commits, config, packages, hardware and core-hours."""
+    input:
+        wiring.inputs(outputs.provenance),
+    output:
+        ROOT / "provenance.json",
+        receipt=ROOT / "logs/provenance.json",
+    log:
+        ROOT / "logs/provenance.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs("provenance"),
+    params:
+        call=wiring.call(outputs.provenance),
+    message:
+        "provenance"
     shell:
         JOB
 
@@ -57,15 +97,36 @@ rule figure:
     log:
         ROOT / "logs/{figure}.log",
     wildcard_constraints:
-        figure=one_of(outputs.figures),
+        figure=one_of(FIGURES),
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=1000,
+        **needs("figure"),
     params:
         call=wiring.call(outputs.figure),
     message:
         "draw {wildcards.figure}"
+    shell:
+        JOB
+
+
+rule report:
+    """The verdicts on the paper's claims, and the page."""
+    input:
+        wiring.inputs(outputs.report),
+    output:
+        ROOT / "claims.parquet",
+        ROOT / "report.html",
+        receipt=ROOT / "logs/report.json",
+    log:
+        ROOT / "logs/report.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs("report"),
+    params:
+        call=wiring.call(outputs.report),
+    message:
+        "report"
     shell:
         JOB

@@ -23,7 +23,7 @@ $defs:
 type: object
 additionalProperties: false
 required:
-  [datasets, methods, seeds, sweeps, results_dir, data_mirror, device, memory_mb, timing_seconds,
+  [datasets, methods, seeds, sweeps, results_dir, data_mirror, device, timing_seconds, resources,
    method_settings, dataset_settings]
 properties:
   datasets: {type: array, minItems: 1, items: *name}
@@ -33,7 +33,21 @@ properties:
   results_dir: {type: string, minLength: 1, pattern: "^[^{}]*$"}
   data_mirror: {type: [string, "null"]}
   device: {type: string, pattern: "^(auto|cpu|mps|cuda(:[0-9]+)?)$"}
-  memory_mb: *count
+  resources:
+    type: object
+    additionalProperties: false
+    title: rule
+    properties:
+      prepare: &needs
+        {type: object, additionalProperties: false, properties: {mem_mb: *count, runtime: *count}}
+      predictor: *needs
+      loss_cache: *needs
+      templates: *needs
+      share: *needs
+      fit: *needs
+      rollout: *needs
+      timing: *needs
+      others: *needs
   timing_seconds: {type: number, minimum: 0}
   method_settings: {}
   dataset_settings:

@@ -68,11 +68,12 @@ class Workshop:
             # Under a linear model the losses vary slowly, so many neighbours average out the noise.
             plus["ks"] = (int(np.clip(len(self._pooled.train) // 3, 10, 100)),)
         lams = tuple(np.array([0.01, 0.06, 0.2]) / self.problem.prices.typical)
+        planning = {"steps": 1200, "tuning_steps": 2000, "joint_steps": 0}
         settings: dict[str, dict[str, Any]] = {
             "static": {"max_size": 64, "search_rows": 2500, "tuning_steps": tuning},
             "tafa": {**search, "pooled_lams": lams, "tuning_steps": 0, "neighbour_rows": 20_000},
             "tafa-plus": search | plus,
-            "planner": {"steps": 1200, "tuning_steps": 2000, "rounds": 3, "check_rows": 1500},
+            "planner": planning | {"rounds": 3, "check_rows": 1500},
         }
         return registry.create(wanted, **settings.get(wanted, {}))
 

@@ -1,15 +1,31 @@
-"""Intervals for the difference between two policies on the same cases."""
+"""Intervals for a mean over test cases and seeds."""
+
+from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from tafa.core import Array
 
-RESAMPLES = 1000
+
+def paired_mean(differences: list[Array]) -> tuple[float, float]:
+    """The mean of several lists of per-case differences, and its standard error.
+
+    All lists start with the same cases, and some may end sooner.
+    """
+    influence = np.zeros(max(map(len, differences)))
+    for each in differences:
+        influence[: len(each)] += (each - each.mean()) / (len(each) * len(differences))
+    return float(np.mean([each.mean() for each in differences])), float(np.linalg.norm(influence))
 
 
-def paired_interval(differences: Array, rng: np.random.Generator) -> tuple[float, float]:
-    """The 95% bootstrap interval of the mean of per-case differences."""
-    count = len(differences)
-    means = [differences[rng.integers(count, size=count)].mean() for _ in range(RESAMPLES)]
-    low, high = np.quantile(means, [0.025, 0.975])
-    return float(low), float(high)
+def margin(case_error: Any, seed_spread: Any, seeds: Any) -> Any:
+    """Half the width of the 95% interval of a mean over seeds, by Welch and Satterthwaite.
+
+    Seeds may share test rows, so more of them do not shrink the standard error over cases. The
+    standard deviation between them, NaN for a single seed, adds the noise of training.
+    """
+    between = np.nan_to_num(seed_spread) ** 2 / seeds
+    variance = case_error**2 + between
+    freedom = np.maximum(seeds - 1, 1) * ((variance + 1e-30) / (between + 1e-30)) ** 2
+    return stdtrit(np.minimum(freedom, 1e6), 0.975) * np.sqrt(variance)

@@ -33,6 +33,7 @@ from tafa.core import (
     setting,
     storable,
 )
+from tafa.evaluation.contest import Contest
 from tafa.evaluation.episodes import Episodes
 from tafa.evaluation.offers import opening_offers, strike_off
 from tafa.evaluation.rollout import rollout
@@ -63,6 +64,10 @@ class Jafa(Method):
     n_step: int = setting(4, minimum=1)  # moves of each episode in an update
     rate: float = setting(5e-3, exclusiveMinimum=0)  # the peak learning rate
     warm_rate: float = setting(2e-3, exclusiveMinimum=0)  # the peak, starting from the anchor
+    # On the rate of the purchases' outputs. Each is seldom updated, so at the full rate its steps
+    # are larger than the differences between features, and the policy follows the noise.
+    # With None it is 4 over the number of features, and at most 1.
+    purchase_rate_factor: float | None = setting(None, exclusiveMinimum=0)
     weight_decay: float = setting(0.01, minimum=0)
     value_weight: float = setting(1.0, exclusiveMinimum=0)  # of the Q loss, beside the task's
     huber: float = setting(1.0, exclusiveMinimum=0)  # the error at which the Q loss turns linear
@@ -92,9 +97,14 @@ class Jafa(Method):
     def fit(self, setup: Setup, shared: Weights, lam: float) -> Agent:
         learner = Learner(self, setup)
         learner.networks.load_state_dict({name: torch.tensor(w) for name, w in shared.items()})
+        if not self.anchor_steps:
+            self._train(setup, learner, "joint", lam, self.steps)
+            return learner.agent()
+        contest = Contest(setup.problem, self.check_rows, lam, learner.agent())
         warm = replace(self, rate=self.warm_rate, epsilon=self.warm_epsilon)
-        (warm if self.anchor_steps else self)._train(setup, learner, "joint", lam, self.steps)
-        return learner.agent()
+        warm._train(setup, learner, "joint", lam, self.steps)
+        contest.enter(learner.agent())  # a short run can end below the anchor that it started from
+        return contest.leader
 
     def _train(self, setup: Setup, learner: Learner, phase: str, lam: float, steps: int) -> None:
         problem, networks = setup.problem, learner.networks
@@ -208,6 +218,9 @@ class Learner:
         self.networks = torch.nn.ModuleList(
             [self.encoder.networks, self.classifier, self.trunk, self.value, self.advantage]
         ).to(self.device)
+        # Under Adam, scaling an output scales its rate.
+        factor = settings.purchase_rate_factor or min(1, 4 / len(features))
+        self.scales = np.array([factor] * len(features) + [1], np.float32)
 
     def subset_loss(self, rows: Rows, rng: np.random.Generator) -> torch.Tensor:
         features = self.problem.features
@@ -218,7 +231,7 @@ class Learner:
 
     def q_values(self, code: torch.Tensor) -> torch.Tensor:
         hidden = self.trunk(code).relu()
-        advantage = self.advantage(hidden)
+        advantage = self.advantage(hidden) * tensor(self.scales, self.device)
         return advantage + (self.value(hidden) - advantage.mean(dim=1, keepdim=True))
 
     def losses(self, moves: Moves, lam: float) -> tuple[torch.Tensor, torch.Tensor]:
@@ -240,6 +253,8 @@ class Learner:
 
     def policy(self) -> JafaPolicy:
         advantage = torch_tools.to_network(self.trunk, self.advantage)
+        advantage.weights[-1] *= self.scales
+        advantage.biases[-1] *= self.scales
         return JafaPolicy(self.encoder.export(), advantage, self.problem.prices, self.horizon)
 
     def target(self) -> Target:

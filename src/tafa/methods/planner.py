@@ -21,6 +21,9 @@ from tafa.predictors.fitting import CHECK_ROWS, Sampler, is_tunable, tune
 CHARGES = 0.003, 0.4  # in nats: the dearest feature at the least λ, and the cheapest at the largest
 WALKING = Rule(foresight=0.1, hope=1, caution=1)  # what training follows
 TUNING_WALKS = 100_000
+# The joint phase: its walks in a step and its rate, as multiples of the first phase's; its random
+# purchases at the end; and the weight of its answers.
+JOINT_BATCH, JOINT_RATE, JOINT_STRAY, JOINT_ANSWERS = 2.4, 0.8, 0.01, 0.5
 
 
 class Sizes(NamedTuple):
@@ -28,12 +31,13 @@ class Sizes(NamedTuple):
     second_width: int
     steps: int
     tuning_steps: int
+    joint_steps: int
     tries: int
     deep_tries: int
 
 
 MANY_FEATURES = 64
-NARROW, WIDE = Sizes(128, 96, 4000, 9000, 4, 4), Sizes(256, 128, 8000, 24_000, 3, 1)
+NARROW, WIDE = Sizes(128, 96, 4000, 9000, 0, 4, 4), Sizes(256, 128, 8000, 8000, 12_000, 3, 1)
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class Planner(Method):
     imitation: float = setting(0.1, minimum=0)  # the weight of copying the predictor
     look_ahead: bool = True  # without it, prospects are learnt but never used
     tuning_steps: int | None = setting(None, minimum=0)  # of the predictor; 0 keeps it frozen
+    # With these, the network goes on to learn its own answers, in place of the last tuning.
+    joint_steps: int | None = setting(None, minimum=0)
     rounds: int = setting(4, minimum=1)  # after each, the predictor is tuned
     check_rows: int = setting(3000, minimum=1)  # validation rows that choose the rules
 
@@ -62,10 +68,20 @@ class Planner(Method):
 
     def prepare(self, setup: Setup) -> Agent:
         problem, sizes = setup.problem, self.sizes(setup.problem)
-        worth, predictor = self._learn(setup, sizes)
-        rng = setup.rng("answering")
-        predictor = _tuned(setup, worth, predictor, sizes.tuning_steps * 2 // 3, rng, own_rows=True)
+        torch_tools.seed_torch(setup.rng("planner"))
+        horizon, lams = min(self.horizon, len(problem.features)), problem.prices.lam_range(*CHARGES)
+        learner = Learner(problem, sizes[:2], lams, horizon, torch_tools.torch_device(setup.device))
+        is_joint = sizes.joint_steps and sizes.tuning_steps and is_tunable(setup.predictor)
         valid = problem.valid[: self.check_rows]
+        worth, predictor = self._learn(setup, learner, sizes.tuning_steps // (1 if is_joint else 3))
+        if is_joint:
+            joint, answers = self._learn_jointly(setup, learner)
+            before = mean_reward(worth, predictor, valid, WALKING)
+            if mean_reward(joint, answers, valid, WALKING) > before:
+                worth, predictor = joint, answers
+        else:
+            steps, rng = sizes.tuning_steps * 2 // 3, setup.rng("answering")
+            predictor = _tuned(setup, worth, predictor, steps, rng, own_rows=True)
         return Agent(choose_rules(worth, predictor, valid, self.look_ahead), predictor)
 
     def fit(self, setup: Setup, shared: Agent, lam: float) -> Agent:
@@ -77,39 +93,63 @@ class Planner(Method):
         given = {name: getattr(self, name) for name in Sizes._fields}
         return sizes._replace(**{name: size for name, size in given.items() if size is not None})
 
-    def _learn(self, setup: Setup, sizes: Sizes) -> tuple[Worth, Predictor]:
+    def _learn(self, setup: Setup, learner: Learner, tuning_steps: int) -> tuple[Worth, Predictor]:
         """The network, and the predictor that its gains came from."""
-        problem, rounds = setup.problem, min(self.rounds, sizes.steps)
-        torch_tools.seed_torch(setup.rng("planner"))
-        horizon, device = (
-            min(self.horizon, len(problem.features)),
-            torch_tools.torch_device(setup.device),
-        )
-        learner = Learner(problem, sizes[:2], problem.prices.lam_range(*CHARGES), horizon, device)
+        sizes, valid = self.sizes(setup.problem), setup.problem.valid[: self.check_rows]
         optimiser = torch_tools.AdamW(learner.networks.parameters(), self.weight_decay)
-        peak = self.rate * min(1, 128 / sizes.width)
-        deep = min(sizes.deep_tries, sizes.tries)
+        rounds, deep = min(self.rounds, sizes.steps), min(sizes.deep_tries, sizes.tries)
         wandering = Wandering(sizes.tries, deep, self.stray, overrun=0.95, known=0.05)
         training = Training(setup, "planning", learner.networks, [optimiser], rounds)
         predictor = training.memory.get("predictor", setup.predictor)
         for index, rng in training:
             if index:
-                steps = sizes.tuning_steps // (3 * (rounds - 1))
+                steps = tuning_steps // (rounds - 1)
                 predictor = _tuned(setup, learner.worth(), predictor, steps, rng, own_rows=False)
                 training.memory["predictor"] = predictor
             for progress in round_progress(index, rounds, sizes.steps):
-                worth = learner.worth()
-                rows = problem.train[rng.integers(len(problem.train), size=self.batch)]
-                lams = _draw_lams(worth, self.batch, rng)
-                walks = walk(worth, rows.x, lams, WALKING, wandering, rng)
-                if np.isfinite(walks.price).any():
-                    taught = lessons(predictor, rows, lams, walks, self.trace)
-                    loss = learner.loss(taught, worth.position(taught.lams), self.imitation)
-                    optimiser.descend(loss, peak * torch_tools.one_cycle(progress))
+                self._step(learner, optimiser, predictor, wandering, progress, rng)
             training.check()
-            valid = problem.valid[: self.check_rows]
             training.report(reward=mean_reward(learner.worth(), predictor, valid, WALKING))
         return learner.worth(), predictor
+
+    def _learn_jointly(self, setup: Setup, learner: Learner) -> tuple[Worth, Predictor]:
+        """Policy and answers settle on fewer features together, and learn more from each."""
+        steps, valid = self.sizes(setup.problem).joint_steps, setup.problem.valid[: self.check_rows]
+        batch, rate = round(JOINT_BATCH * self.batch), JOINT_RATE * self.rate
+        joint = replace(self, batch=batch, rate=rate, imitation=JOINT_ANSWERS)
+        optimiser = torch_tools.AdamW(learner.networks.parameters(), self.weight_decay)
+        rounds = min(self.rounds, steps)
+        training = Training(setup, "joint", learner.networks, [optimiser], rounds)
+        for index, rng in training:
+            for progress in round_progress(index, rounds, steps):
+                stray = self.stray ** (1 - progress) * JOINT_STRAY**progress
+                wandering = Wandering(1, 1, stray, overrun=0.95, known=0.05)
+                joint._step(learner, optimiser, None, wandering, progress, rng)
+            training.check()
+            worth = learner.worth()
+            training.report(reward=mean_reward(worth, learner.predictor(worth), valid, WALKING))
+        return learner.worth(), learner.predictor(learner.worth())
+
+    def _step(
+        self,
+        learner: Learner,
+        optimiser: torch_tools.AdamW,
+        predictor: Predictor | None,
+        wandering: Wandering,
+        progress: float,
+        rng: np.random.Generator,
+    ) -> None:
+        """Walk a batch and learn from it. Without a predictor, the network's own answers count."""
+        worth, train = learner.worth(), learner.problem.train
+        rows = train[rng.integers(len(train), size=self.batch)]
+        lams = _draw_lams(worth, self.batch, rng)
+        walks = walk(worth, rows.x, lams, WALKING, wandering, rng)
+        if np.isfinite(walks.price).any():
+            judge = predictor or learner.predictor(worth)
+            taught = lessons(judge, rows, lams, walks, self.trace, is_own=predictor is None)
+            loss = learner.loss(taught, worth.position(taught.lams), self.imitation)
+            peak = self.rate * min(1, 128 / len(worth.by_lam))
+            optimiser.descend(loss, peak * torch_tools.one_cycle(progress))
 
 
 def _tuned(

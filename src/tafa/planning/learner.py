@@ -13,6 +13,7 @@ from tafa.learning.network import Network
 from tafa.learning.torch_tools import tensor, to_numpy, torch
 from tafa.planning.walks import Walks
 from tafa.planning.worth import HIGHEST, Worth
+from tafa.predictors.mlp import MaskedMLP
 
 OPENING_WORTH = 0.05  # nats, of every gain and prospect before training
 PROSPECT_WEIGHT = 0.4  # their errors are larger, and would drown those of the gains
@@ -25,17 +26,26 @@ class Lessons(NamedTuple):
     inputs: tuple[Array, Array, Array]  # `State.inputs` where not 0: columns, row starts, values
     lams: Array
     predictions: Array
+    labels: Array | None  # if the network learns to answer by itself
     tries: Array  # (states, tries)
     gains: Array  # (states, tries)
     prospects: Array  # of the first tries only, if the walks looked no further
 
 
-def lessons(predictor: Predictor, rows: Rows, lams: Array, walks: Walks, trace: float) -> Lessons:
-    """A gain is how far the prediction moves: on average the drop in loss, but far less noisy."""
+def lessons(
+    predictor: Predictor, rows: Rows, lams: Array, walks: Walks, trace: float, is_own: bool
+) -> Lessons:
+    """A gain is how far the prediction moves: on average the drop in loss, but far less noisy.
+
+    The network's own predictor takes any unusual purchase for news, so it is held to the real drop.
+    """
     task, kept = predictor.task, np.flatnonzero(walks.tries[:, 0] != STOP)
     cases, tries, masks = rows[walks.walk[kept]], walks.tries[kept], walks.masks(kept)
     before, *afters = predictor.predict_ahead(cases.x, masks, tries)
-    gains = np.transpose([task.divergence(each, before) for each in afters])
+    if is_own:
+        gains = np.transpose([task.loss(before, cases.y) - task.loss(x, cases.y) for x in afters])
+    else:
+        gains = np.transpose([task.divergence(each, before) for each in afters])
     # Nothing is worth more than the uncertainty left.
     bounds = [task.uncertainty(each) for each in afters[: walks.later.shape[1]]]
     later = np.minimum(walks.later[kept], np.transpose(bounds))
@@ -45,7 +55,7 @@ def lessons(predictor: Predictor, rows: Rows, lams: Array, walks: Walks, trace: 
     prospects = later + (later > 0) * _hindsight(surprises, follows, trace)[:, None]
     features = predictor.features
     inputs = _sparse_inputs(cases.x, masks, features.starts, features.has_blanks)
-    return Lessons(inputs, lams, before, tries, gains, prospects)
+    return Lessons(inputs, lams, before, cases.y if is_own else None, tries, gains, prospects)
 
 
 @njit(cache=True, nogil=True)
@@ -101,7 +111,7 @@ class Learner:
         # tried then follows the others. A departure's last weight is its bias.
         self.level = torch.nn.Linear(widths[1], 2)
         self.departure = torch.nn.Embedding(2 * count, widths[1] + 1)
-        # Copying the predictor teaches the layers what the state means. It is not exported.
+        # Copying the predictor teaches the layers what the state means.
         self.answer = torch.nn.Linear(widths[1], problem.task.n_outputs)
         torch.nn.init.normal_(self.first.weight, std=(4 * min(count, 8)) ** -0.5)
         for parameter in self.by_lam.parameters():
@@ -111,7 +121,7 @@ class Learner:
         layers = self.first, self.by_lam, self.second, self.level, self.departure, self.answer
         self.networks = torch.nn.ModuleList(layers).to(device)
 
-    def loss(self, lessons: Lessons, positions: Array, imitation: float) -> torch.Tensor:
+    def loss(self, lessons: Lessons, positions: Array, answer_weight: float) -> torch.Tensor:
         def put(array: Array) -> torch.Tensor:
             return tensor(array, self.device)
 
@@ -130,8 +140,12 @@ class Learner:
             )
             errors = torch.where(logs < NEGLIGIBLE, errors.clamp(max=0), errors)
             errors *= put(np.where(is_prospect, PROSPECT_WEIGHT, 1))
-        copying = self._imitation(hidden, put(lessons.predictions))
-        return (errors * logs).mean() + imitation * copying
+        if lessons.labels is None:
+            answering = self._imitation(hidden, put(lessons.predictions))
+        else:
+            task = self.problem.task
+            answering = torch_tools.training_loss(task, self.answer(hidden), put(lessons.labels))
+        return (errors * logs).mean() + answer_weight * answering
 
     def _imitation(self, hidden: torch.Tensor, predictions: torch.Tensor) -> torch.Tensor:
         if self.problem.task.is_regression:
@@ -148,3 +162,9 @@ class Learner:
             [*opening.biases, *second.biases, head[-1].copy()],
         )
         return Worth(features, prices, network, opening.weights[0][0], self.lam_range, self.horizon)
+
+    def predictor(self, worth: Worth) -> MaskedMLP:
+        """The answering head on the layers of `worth`, in the middle of the range of λ."""
+        layers, head = worth.network, torch_tools.to_network(self.answer)
+        network = Network([*layers.weights[:2], *head.weights], [*layers.biases[:2], *head.biases])
+        return MaskedMLP(self.problem.features, self.problem.task, network)

@@ -16,7 +16,8 @@ KNOWN, NEVER = -1, np.iinfo(np.int16).max
 class Wandering(NamedTuple):
     """How far a walk departs from the policy."""
 
-    tries: int = 1  # purchases noted in each state: the best, the runner-up, then random ones
+    # Purchases noted in each state: the best, the runner-up, then random ones. If 1, the one made.
+    tries: int = 1
     deep: int = 0  # for how many of them it notes the worth of going on
     stray: float = 0.0  # the chance of a random purchase, drawn in proportion to its gain
     overrun: float = 0.0  # the chance of going on where it would stop, spread from 0 up to this
@@ -100,6 +101,8 @@ def _walk(
             taken = _any_offer(worth, offers, rng) if rng.random() < stray else best
             if n_tries > 1:
                 _draw_tries(tries[state - 1], worth, offers, lam, foresight, typical, rng)
+            else:
+                tries[state - 1, 0] = taken
             for n in range(deep if step + 1 < horizon else 0):
                 ahead, left = first.copy(), offers.copy()
                 buy(ahead, left, allowance, row, tries[state - 1, n], model, tariff)

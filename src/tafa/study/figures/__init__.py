@@ -1,1 +1,1 @@
-"""The figures. Each function takes the path of one result file and returns a `Figure`."""
+"""The figures. Each function takes a `Results` and returns a `Figure`; `catalogue` lists them."""

@@ -1,45 +1,46 @@
 """All methods side by side: Fig. 2 and its companions."""
 
-from pathlib import Path
-
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
 
-from tafa.study.figures.panels import columns, finish, line, plain_log, read_summary
+from tafa.study.figures.panels import columns, finish, line, plain_log
 from tafa.study.figures.style import in_order, look
+from tafa.study.results import Results
 
 ACQUISITIONS = "acquisitions (log scale past 10)"
 
 
-def accuracy_and_time(path: Path) -> Figure:
-    figure, datasets = columns(_on_the_grid(path), rows=2, sharex="col")
+def accuracy_and_time(results: Results) -> Figure:
+    figure, datasets = columns(results.main, rows=2, sharex="col")
     for rows, (top, bottom) in datasets:
         _lines(top, rows, "acquisitions", "accuracy")
         _lines(bottom, rows, "acquisitions", "seconds_per_instance")
         if rows["seconds_per_instance"].notna().any():
             bottom.set_yscale("log")
+            bottom.set_ylim(*_whole_decades(rows["seconds_per_instance"]))
             plain_log(bottom.yaxis)
         _spread_small_counts(bottom, rows)
     return finish(figure, ACQUISITIONS, "test accuracy", "seconds per case")
 
 
-def shared_accuracy(path: Path) -> Figure:
-    figure, datasets = columns(_on_the_grid(path))
+def shared_accuracy(results: Results) -> Figure:
+    figure, datasets = columns(results.main)
     for rows, (axes,) in datasets:
         _lines(axes, rows, "acquisitions", "shared_accuracy")
         _spread_small_counts(axes, rows)
     return finish(figure, ACQUISITIONS, "accuracy with the common predictor")
 
 
-def reward(path: Path) -> Figure:
+def reward(results: Results) -> Figure:
     """The lower row shows each method against the best, since the curves lie close together."""
-    summary = _on_the_grid(path)
+    summary = results.main
     # A score on a subset of the test rows is too noisy to set the mark for the others.
     whole = summary["n_test"] == summary.groupby("dataset")["n_test"].transform("max")
     best = summary["reward"].where(whole).groupby([summary["dataset"], summary["lam"]])
-    summary["gap"] = summary["reward"] - best.transform("max")
+    summary = summary.assign(gap=summary["reward"] - best.transform("max"))
     figure, datasets = columns(summary, rows=2, sharex="col")
     for rows, (top, bottom) in datasets:
         _lines(top, rows, "lam", "reward")
@@ -47,8 +48,8 @@ def reward(path: Path) -> Figure:
     return finish(figure, "λ", "test reward", "reward minus the best method's")
 
 
-def training_time(path: Path) -> Figure:
-    summary = _on_the_grid(path)
+def training_time(results: Results) -> Figure:
+    summary = results.main
     methods = in_order(summary["method"])
     figure, datasets = columns(summary, sharex=True, sharey=True)
     for rows, (axes,) in datasets:
@@ -66,13 +67,14 @@ def training_time(path: Path) -> Figure:
     return finish(figure, "processor seconds", "")
 
 
-def _on_the_grid(path: Path) -> pd.DataFrame:
-    return read_summary(path).query("variant == 'main' and not in_leaf_sweep").copy()
-
-
 def _lines(axes: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
     for method in in_order(rows["method"]):
         line(axes, rows[rows["method"] == method], x, y, method, **look(method))
+
+
+def _whole_decades(values: pd.Series) -> tuple[float, float]:
+    """So that at least two ticks have a label."""
+    return 10 ** np.floor(np.log10(values.min())), 10 ** (np.floor(np.log10(values.max())) + 1)
 
 
 def _spread_small_counts(axes: Axes, rows: pd.DataFrame) -> None:

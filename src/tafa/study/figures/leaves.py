@@ -1,20 +1,18 @@
 """Reward against the size of a readable policy: Figs. 5 and 6."""
 
-from pathlib import Path
-from typing import Any
-
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tafa.study.figures.panels import columns, finish, line, plain_log, read_summary
+from tafa.study.figures.panels import columns, finish, line, plain_log
 from tafa.study.figures.style import in_order, look, variant_look
+from tafa.study.results import Results
 
 LEAVES = "leaves in all trees"
 
 
-def rivals(path: Path) -> Figure:
-    summary = read_summary(path)
+def rivals(results: Results) -> Figure:
+    summary = results.policies
     swept = summary["in_leaf_sweep"] & summary["variant"].isin(["leaves", "main"])
     figure, datasets = columns(_by_lam(summary[swept | (summary["variant"] == "frozen")]))
     for rows, (axes,) in datasets:
@@ -29,19 +27,21 @@ def rivals(path: Path) -> Figure:
     return finish(figure, LEAVES, "test reward")
 
 
-def ablations(path: Path) -> Figure:
-    looks: dict[str, tuple[str, Any]] = {
+def ablations(results: Results) -> Figure:
+    looks = {
         "leaves": ("tafa-interp", look("tafa-interp")),
-        "global": ("global", variant_look("tafa-interp", "--") | {"marker": "s"}),
-        "feature-act": ("feature-act", variant_look("tafa-interp", ":") | {"marker": "o"}),
+        "global": ("global", {"color": "#555555", "marker": "s", "linestyle": "--"}),
+        "feature-act": ("feature-act", {"color": "#882255", "marker": "o", "linestyle": ":"}),
     }
-    # Three bands of one colour would hide the lines.
-    summary = read_summary(path).drop(columns="reward_se")
+    summary = results.policies
     students = (summary["method"] == "tafa-interp") & summary["variant"].isin(looks)
     figure, datasets = columns(_by_lam(summary[students | (summary["variant"] == "frozen")]))
     for rows, (axes,) in datasets:
         for variant, (label, style) in looks.items():
-            line(axes, rows[rows["variant"] == variant], "leaves", "reward", label, **style)
+            # Bars, since three bands would all but coincide.
+            own = rows[rows["variant"] == variant].sort_values("leaves")
+            points = own["leaves"], own["reward"], own["reward_margin"]
+            axes.errorbar(*points, label=label, elinewidth=0.6, **style)
         _teacher_and_scale(axes, rows)
     return finish(figure, LEAVES, "test reward")
 

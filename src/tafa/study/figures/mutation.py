@@ -1,20 +1,18 @@
 """Fig. 1: templates of a real mutation round, beside the parents that they came from."""
 
-from pathlib import Path
-
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tafa.core.tables import read_table
 from tafa.study.figures.style import look
+from tafa.study.results import Results
 
 SHOWN = 8
 KEPT, DROPPED = look("tafa")["color"], "#BBBBBB"
 
 
-def mutation_round(path: Path, title: str) -> Figure:
-    templates = read_table(path).to_pylist()
+def mutation_round(results: Results) -> Figure:
+    title, templates = (results.examples["mutation"][key] for key in ("title", "templates"))
     children = [row for row in templates if row["parent_features"]]
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     if not children:

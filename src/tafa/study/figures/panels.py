@@ -1,7 +1,6 @@
 """A column of panels a dataset, and the lines that go in them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,26 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from tafa.core.tables import read_table
-
-Z_95 = 1.96
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-POLICY_KEYS = ["dataset", "method", "variant", "lam", "max_leaves", "in_leaf_sweep"]
-
-
-def read_summary(path: Path) -> pd.DataFrame:
-    """One row a policy: the mean over seeds, and its standard errors over test cases."""
-    summary = read_table(path).to_pandas()
-    for column in ("accuracy", "shared_accuracy"):
-        summary[f"{column}_se"] = np.sqrt(
-            summary[column] * (1 - summary[column]) / summary["n_test"]
-        )
-    regression = summary["accuracy"].isna()
-    summary.loc[regression, "dataset"] += " (accuracy: 1 − loss)"
-    for prefix in ("", "shared_"):
-        summary.loc[regression, f"{prefix}accuracy"] = 1 - summary[f"{prefix}loss"]
-    # Seeds may share test rows, so the errors are averaged, not shrunk.
-    return summary.groupby(POLICY_KEYS, dropna=False, sort=False).mean().reset_index()
 
 
 def columns(
@@ -40,18 +20,18 @@ def columns(
     size = max(2.9 * len(datasets), 6), 2.9 * rows + 0.7
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.subplots(rows, len(datasets), squeeze=False, **options).T
-    for (name, _), column in zip(datasets, axes, strict=True):
-        column[0].set_title(name)
+    for (name, own), column in zip(datasets, axes, strict=True):
+        column[0].set_title(name + " (accuracy: 1 − loss)" * bool(own["is_regression"].any()))
     return figure, zip((rows for _, rows in datasets), axes, strict=True)
 
 
 def line(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **look: Any) -> None:
-    """A line, with a 95% band where the summary has the standard error."""
+    """A line, with a 95% band where `y` has a margin."""
     rows = rows.sort_values([x, y])
     if len(rows):
         axes.plot(rows[x], rows[y], label=label, **look)
-    if f"{y}_se" in rows:
-        margin = Z_95 * rows[f"{y}_se"]
+    if f"{y}_margin" in rows:
+        margin = rows[f"{y}_margin"]
         axes.fill_between(
             rows[x], rows[y] - margin, rows[y] + margin, color=look["color"], alpha=0.12, lw=0
         )

@@ -1,11 +1,12 @@
 """The ablation of tafa-plus."""
 
-from pathlib import Path
+from math import nan
 
 from matplotlib.figure import Figure
 
-from tafa.study.figures.panels import columns, finish, read_summary
+from tafa.study.figures.panels import columns, finish
 from tafa.study.figures.style import look
+from tafa.study.results import Results
 
 REPAIRS = {
     "seeded": "seeded search",
@@ -18,18 +19,22 @@ REPAIRS = {
 }
 
 
-def worth(path: Path) -> Figure:
+def worth(results: Results) -> Figure:
     """What is lost without each repair, and what the last two steps add to them all."""
-    summary = read_summary(path).query("method == 'tafa-plus'")
-    swept = summary.merge(summary.query("variant == 'bare'")[["dataset", "lam"]])
-    swept["dataset"] += swept["lam"].map(", λ = {:g}".format)
-    figure, datasets = columns(swept, sharey=True)
+    figure, datasets = columns(results.policies.query("variant == 'bare'"), sharey=True)
+    sides = {label: ("bare", f"without-{key}") for key, label in REPAIRS.items()}
+    sides["last tuning and fall-back"] = "main", "bare"
     for rows, (axes,) in datasets:
-        reward = rows.set_index("variant")["reward"]
-        gains = {label: reward["bare"] - reward[f"without-{key}"] for key, label in REPAIRS.items()}
-        gains["last tuning and fall-back"] = reward.get("main", float("nan")) - reward["bare"]
-        bars = axes.barh(list(gains), list(gains.values()), color=look("tafa-plus")["color"])
+        dataset = rows["dataset"].iloc[0]
+        gains = [
+            results.difference(dataset, f"tafa-plus/{ours}", f"tafa-plus/{theirs}") or (nan, nan)
+            for ours, theirs in sides.values()
+        ]
+        values, margins = zip(*gains, strict=True)
+        colour = look("tafa-plus")["color"]
+        bars = axes.barh(list(sides), values, xerr=margins, color=colour, error_kw={"lw": 0.8})
         axes.bar_label(bars, fmt="%.3f", padding=2, fontsize="small")
+        axes.set_title(f"{dataset}, λ = {', '.join(rows['lam'].map('{:g}'.format))}")
         axes.axvline(0, color="black", linewidth=0.8)
         axes.set_ylim(len(gains) - 0.5, -0.5)
         axes.use_sticky_edges = False

@@ -1,20 +1,19 @@
 """Plain search against mutation, at equal budgets: Figs. 3 and 4."""
 
-from pathlib import Path
-
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tafa.study.figures.panels import columns, finish, line, read_summary
+from tafa.study.figures.panels import columns, finish, line
 from tafa.study.figures.style import look, variant_look
+from tafa.study.results import Results
 from tafa.study.sweeps import BUDGET_ROUNDS
 
 SEARCHES = {"mutation": look("tafa"), "plain": variant_look("tafa", "--")}
 
 
-def budget(path: Path) -> Figure:
-    rows = _sweep(path, "budget")
+def budget(results: Results) -> Figure:
+    rows = _sweep(results, "budget")
     first = rows.iloc[0]
     rows = rows[(rows["dataset"] == first["dataset"]) & (rows["lam"] == first["lam"])]
     rows = rows.assign(budget=rows["variant"].str.split("-").str[2].astype(int))
@@ -30,15 +29,15 @@ def budget(path: Path) -> Figure:
     return figure
 
 
-def plain_and_mutation(path: Path) -> Figure:
-    figure, datasets = columns(_sweep(path, "search"))
+def plain_and_mutation(results: Results) -> Figure:
+    figure, datasets = columns(_sweep(results, "search"))
     for rows, (axes,) in datasets:
         _both_searches(axes, rows, "acquisitions", "accuracy")
     return finish(figure, "acquisitions per case", "test accuracy")
 
 
-def _sweep(path: Path, name: str) -> pd.DataFrame:
-    summary = read_summary(path)
+def _sweep(results: Results, name: str) -> pd.DataFrame:
+    summary = results.policies
     return summary[summary["variant"].str.startswith(f"{name}-")]
 
 

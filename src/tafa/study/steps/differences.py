@@ -1,49 +1,95 @@
-"""Each method's test reward minus a reference's on the same cases and λ, with an interval."""
+"""Differences in test reward between two lines of policies, paired on the same cases."""
 
 from collections import defaultdict
-from itertools import product
+from collections.abc import Iterator
+from itertools import permutations
+from math import log
+from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from tafa.core import Array
-from tafa.core.contracts import random_stream
 from tafa.core.tables import read_table, write_table
-from tafa.evaluation.statistics import paired_interval
+from tafa.evaluation.statistics import paired_mean
 from tafa.study.context import Context
 from tafa.study.receipts import read_receipt
 
-REFERENCES = ("tafa", "tafa-plus", "planner")
 SCHEMA = pa.schema(
-    dict.fromkeys(["dataset", "method", "reference"], pa.string())
-    | dict.fromkeys(["lams", "cases"], pa.int64())
-    | dict.fromkeys(["difference", "low", "high"], pa.float64())
+    {"dataset": pa.string(), "seed": pa.int64()}
+    | dict.fromkeys(["method", "variant", "reference", "reference_variant"], pa.string())
+    | dict.fromkeys(["pairs", "cases"], pa.int64())
+    | dict.fromkeys(["difference", "se"], pa.float64())
 )
 
 
-def run(job: Context) -> None:
-    # (dataset, method) → seed → λ → the reward of each test case
-    rewards: dict[tuple[str, str], dict[str, dict[float, Array]]] = defaultdict(dict)
-    for path in job.inputs_named("rollout.json"):
-        cell, log = read_receipt(path)["job"], read_table(path.with_name("rollouts.parquet"))
-        lam = float(cell["lam"])
-        by_lam = rewards[cell["dataset"], cell["method"]].setdefault(cell["seed"], {})
-        by_lam[lam] = -(log["loss"].to_numpy() + lam * log["cost"].to_numpy())
+class Scored(NamedTuple):
+    lam: float
+    size: int | None  # its `max_leaves`, in a sweep of them
+    leaves: int | None
+    rewards: Array  # of each test case
 
+
+Line = tuple[str, str]  # a method and a variant
+Lines = dict[Line, list[Scored]]
+Comparison = tuple[Line, Line, list[tuple[Scored, Scored]]]
+
+
+def run(job: Context) -> None:
+    parts = defaultdict(list)
+    for path in job.inputs_named("rollout.json"):
+        cell = read_receipt(path)["job"]
+        parts[cell["dataset"], int(cell["seed"])].append(path)
     rows = []
-    for ((dataset, method), by_seed), name in product(rewards.items(), REFERENCES):
-        reference = rewards.get((dataset, name), {})
-        seeds = [seed for seed in by_seed if seed in reference and method != name]
-        lams = [lam for lam in by_seed[seeds[0]] if lam in reference[seeds[0]]] if seeds else []
-        if lams:
-            cases = np.concatenate([_per_case(by_seed[s], reference[s], lams) for s in seeds])
-            interval = paired_interval(cases, random_stream(0, dataset, method))
-            values = dataset, method, name, len(lams), len(cases), float(cases.mean()), *interval
-            rows.append(dict(zip(SCHEMA.names, values, strict=True)))
+    for part, paths in parts.items():
+        for ours, theirs, pairs in comparisons(_read(paths)):
+            # A policy with `test_rows` was scored on the first cases only.
+            gaps = [a.rewards[: len(b.rewards)] - b.rewards[: len(a.rewards)] for a, b in pairs]
+            if gaps:
+                values = *part, *ours, *theirs, len(gaps), max(map(len, gaps)), *paired_mean(gaps)
+                rows.append(dict(zip(SCHEMA.names, values, strict=True)))
     write_table(pa.Table.from_pylist(rows, SCHEMA), job.layout.root / "differences.parquet")
 
 
-def _per_case(ours: dict[float, Array], theirs: dict[float, Array], lams: list[float]) -> Array:
-    """The mean over λ. A method with `test_rows` was scored on the first cases only."""
-    count = min(len(ours[lams[0]]), len(theirs[lams[0]]))
-    return np.mean([ours[lam][:count] - theirs[lam][:count] for lam in lams], axis=0)
+def comparisons(lines: Lines) -> Iterator[Comparison]:
+    """Every two methods, and what the sweeps were run to compare. No result affects the pairing."""
+    mains = [line for line in lines if line[1] == "main"]
+    for ours, theirs in [*permutations(mains, 2), *_sweep_pairs(lines)]:
+        if ours in lines and theirs in lines:
+            pairs = [(a, b) for a in lines[ours] for b in lines[theirs] if a.lam == b.lam > 0]
+            yield ours, theirs, [(a, b) for a, b in pairs if a.size == b.size]
+    for rival in (line for line in mains if line[0] in ("ddt", "sympol")):
+        yield ("tafa-interp", "leaves"), rival, list(_at_equal_leaves(lines, rival))
+
+
+def _sweep_pairs(lines: Lines) -> Iterator[tuple[Line, Line]]:
+    yield ("tafa", "search-mutation"), ("tafa", "search-plain")
+    yield ("tafa", "main"), ("tafa", "unpooled")
+    yield ("tafa-plus", "main"), ("tafa-plus", "bare")
+    for method, variant in lines:
+        if variant.startswith("budget-mutation-"):
+            yield (method, variant), (method, f"budget-plain-{2 * int(variant.split('-')[2])}")
+        elif variant.startswith("without-"):
+            yield (method, "bare"), (method, variant)
+        elif variant in ("global", "feature-act"):
+            yield (method, "leaves"), (method, variant)
+
+
+def _at_equal_leaves(lines: Lines, rival: Line) -> Iterator[tuple[Scored, Scored]]:
+    """Each size of tafa-interp meets the rival that is allowed nearest to its number of leaves."""
+    for ours in lines.get(("tafa-interp", "leaves"), []):
+        sizes = {each.size: each for each in lines[rival] if each.size and each.lam == ours.lam}
+        if sizes:
+            yield ours, sizes[min(sorted(sizes), key=lambda n: abs(log(n / (ours.leaves or 1))))]
+
+
+def _read(paths: list[Path]) -> Lines:
+    lines: Lines = defaultdict(list)
+    for path in paths:
+        cell, fit = read_receipt(path)["job"], read_receipt(path.with_name("fit.json"))["facts"]
+        cases, lam = read_table(path.with_name("rollouts.parquet")), float(cell["lam"])
+        variant = cell["variant"].removesuffix(f"-{fit['max_leaves']}")
+        size = None if variant == cell["variant"] else fit["max_leaves"]
+        rewards = -(cases["loss"].to_numpy() + lam * cases["cost"].to_numpy())
+        lines[cell["method"], variant].append(Scored(lam, size, fit["leaves"], rewards))
+    return dict(lines)

@@ -22,8 +22,10 @@ SUMMARY = (
     | dict.fromkeys(MEASURES, pa.float64())
     | {"in_leaf_sweep": pa.bool_()}
 )
-JOBS = {"step": pa.string(), **KEYS, "variant": pa.string()} | dict.fromkeys(
-    ["wall_seconds", "cpu_seconds", "peak_mb"], pa.float64()
+JOBS = (
+    {"step": pa.string(), **KEYS, "variant": pa.string()}
+    | dict.fromkeys(["wall_seconds", "cpu_seconds", "peak_mb"], pa.float64())
+    | dict.fromkeys(["commit", "fingerprint", "processor"], pa.string())
 )
 
 

@@ -1,0 +1,3 @@
+#!/bin/sh
+# Cancels the jobs with these ids.
+exec scancel "$@"

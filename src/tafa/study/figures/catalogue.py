@@ -1,0 +1,113 @@
+"""Every figure: what draws it, what it needs, and its caption. In the order of the report."""
+
+import re
+from typing import NamedTuple
+
+BANDS = "Bands are 95% intervals."
+SUMMARY, DIFFERENCES, EXAMPLES = "summary.parquet", "differences.parquet", "examples.npz"
+
+
+class Entry(NamedTuple):
+    function: str  # under `tafa.study.figures`
+    needs: str  # a pattern that some policy's variant, or the name of an example, must match
+    title: str
+    caption: str
+    reads: tuple[str, ...] = (SUMMARY,)
+
+    @property
+    def module(self) -> str:
+        return f"{__package__}.{self.function.partition('.')[0]}"
+
+
+FIGURES = {
+    "fig2": Entry(
+        "comparison.accuracy_and_time",
+        "main",
+        "Fig. 2",
+        "Test accuracy and time per case against the features bought, along each method's λ. "
+        f"Times are for one case at a time on one thread, with the prediction. {BANDS}",
+    ),
+    "fig2_shared": Entry(
+        "comparison.shared_accuracy",
+        "main",
+        "Fig. 2 with one predictor",
+        "The same purchases, all scored by the dataset's common predictor. This separates a "
+        f"better policy from a better classifier. {BANDS}",
+    ),
+    "reward": Entry(
+        "comparison.reward",
+        "main",
+        "Reward against λ",
+        f"Test reward, −(loss + λ × cost), and below it the gap to the best method. {BANDS}",
+    ),
+    "training_time": Entry(
+        "comparison.training_time",
+        "main",
+        "Training time",
+        "Processor time to fit one policy and all of a method's, without the common predictor.",
+    ),
+    "fig1": Entry(
+        "mutation.mutation_round",
+        "mutation",
+        "Fig. 1",
+        "One real round of mutation: parents, and their children that made the final library.",
+        (EXAMPLES,),
+    ),
+    "fig3": Entry(
+        "search.budget",
+        "budget-.*",
+        "Fig. 3",
+        f"Plain search and mutation, given the same number of distinct candidates. {BANDS}",
+    ),
+    "fig4": Entry(
+        "search.plain_and_mutation",
+        "search-.*",
+        "Fig. 4",
+        f"Both searches on one budget a dataset, at a few λ, with the predictor frozen. {BANDS}",
+    ),
+    "fig5": Entry(
+        "leaves.rivals",
+        r"(leaves|main)-\d+",
+        "Fig. 5",
+        "Reward of the readable policies against their leaves after pruning, under the common "
+        f"predictor. ddt is also shown before its tree is made crisp. {BANDS}",
+    ),
+    "fig6": Entry(
+        "leaves.ablations",
+        "global-.*",
+        "Fig. 6",
+        "tafa-interp against one tree for all stages (global), and against leaves that name a "
+        "feature in place of a template (feature-act). Bars are 95% intervals.",
+    ),
+    "fig7": Entry(
+        "stages.first_stage",
+        "tree",
+        "Fig. 7",
+        "The tree that decides after the first purchase, at the first seed.",
+        (EXAMPLES,),
+    ),
+    "fig8": Entry(
+        "stages.second_stage",
+        "tree",
+        "Fig. 8",
+        "The same policy's tree after two purchases.",
+        (EXAMPLES,),
+    ),
+    "repairs": Entry(
+        "repairs.worth",
+        "bare",
+        "The ablation of tafa-plus",
+        "The reward lost when one repair alone is switched off, with a paired 95% interval. "
+        "A repair that the validation rows declined shows as 0.",
+        (SUMMARY, DIFFERENCES),
+    ),
+}
+
+
+def drawable(names: set[str]) -> list[str]:
+    """The figures that these variant folders and examples can fill."""
+    return [
+        figure
+        for figure, entry in FIGURES.items()
+        if any(re.fullmatch(entry.needs, name) for name in names)
+    ]

@@ -1,0 +1,92 @@
+"""Keeps the few small files of a run that are worth committing, and draws from them.
+
+python -m tafa.study.publish add RESULTS_DIR FOLDER
+python -m tafa.study.publish draw FOLDER
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from tafa.core import TafaError, storage
+from tafa.core.tables import read_table, write_table
+from tafa.study.figures.catalogue import drawable
+from tafa.study.provenance import parts_of, read_provenance, write_provenance
+from tafa.study.results import POLICY_KEYS, Results
+from tafa.study.steps import figure, report
+
+TABLES = ("summary", "differences", "jobs")
+
+
+def add(run: Path, folder: Path) -> None:
+    """Each dataset and seed of the run takes the place of any that the folder has."""
+    new, old, is_first = Results(run), Results(folder), not (folder / "provenance.json").exists()
+    parts, runs = set(parts_of(new.table("summary"))), read_provenance(run)["runs"]
+    tables = {name: read_table(run / f"{name}.parquet") for name in TABLES}
+    examples = new.examples
+    if not is_first:
+        _refuse_to_lose_policies(old.table("summary"), new.table("summary"), folder)
+        for name, table in tables.items():
+            kept = read_table(folder / f"{name}.parquet")
+            kept = kept.filter(pa.array(~parts_of(old.table(name)).isin(parts)))
+            tables[name] = pa.concat_tables([kept, table], promote_options="default")
+        earlier = [
+            each | {"parts": sorted(set(each["parts"]) - parts)}
+            for each in read_provenance(folder)["runs"]
+        ]
+        runs = [each for each in earlier if each["parts"]] + runs
+        # Figs. 1, 7 and 8 stay with the lowest seed.
+        is_lowest = new.table("summary")["seed"].min() <= old.table("summary")["seed"].min()
+        examples = old.examples | examples if is_lowest else examples | old.examples
+    for name, table in tables.items():
+        table = table.sort_by([("dataset", "ascending"), ("seed", "ascending")])
+        write_table(table, folder / f"{name}.parquet")
+    storage.save(examples, folder / "examples.npz", compress=True)
+    write_provenance(folder, Results(folder).table("jobs"), runs)
+
+
+def draw(folder: Path) -> None:
+    """Every figure, the claims and the report, without any other result."""
+    results = Results(folder)
+    folders = {
+        f"{row.variant}-{row.max_leaves:.0f}" if row.in_leaf_sweep else row.variant
+        for row in results.policies.itertuples()
+    }
+    figures = drawable(folders | set(results.examples))
+    for name in figures:
+        figure.draw(results, name)
+    report.write(results, figures)
+
+
+def _refuse_to_lose_policies(old: pd.DataFrame, new: pd.DataFrame, folder: Path) -> None:
+    """A run of a few methods would otherwise replace the results of all."""
+    replaced = old[parts_of(old).isin(parts_of(new))]
+    keys = ["seed", *POLICY_KEYS]
+    lost = replaced.merge(new[keys], how="left", indicator=True).query("_merge == 'left_only'")
+    if len(lost):
+        first = lost.iloc[0]
+        raise TafaError(
+            f"{folder} has {len(lost)} policies that this run lacks, such as {first['method']} on "
+            f"{parts_of(lost).iloc[0]}. Run them too, or delete the folder to start afresh"
+        )
+
+
+def main(arguments: list[str]) -> None:
+    try:
+        match arguments:
+            case ["add", run, folder]:
+                add(Path(run), Path(folder))
+            case ["draw", folder]:
+                draw(Path(folder))
+            case _:
+                sys.exit(__doc__)
+    except FileNotFoundError as error:
+        sys.exit(f"error: {error}. Has the study finished?")
+    except TafaError as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""What the results mean: the verdicts on the paper's claims, the leaderboards and the page."""

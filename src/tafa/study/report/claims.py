@@ -1,0 +1,134 @@
+"""The paper's claims, each judged from the results. docs/results.md states the rules."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tafa.study.results import Results
+
+HOLDS, FAILS, UNCLEAR = "holds", "fails", "unclear"
+RIVALS = ("aaco", "dime", "jafa")
+MATCHES, KEEPS = 0.01, 0.03  # the reward that may be lost under each of these words
+SUBSTANTIALLY = 2  # times as fast
+
+
+class Finding(NamedTuple):
+    """One comparison on one dataset."""
+
+    against: str
+    value: float
+    margin: float  # NaN for a ratio of times
+    verdict: str
+
+
+def every(verdicts: list[str]) -> str:
+    return FAILS if FAILS in verdicts else UNCLEAR if UNCLEAR in verdicts else HOLDS
+
+
+def most(verdicts: list[str]) -> str:
+    """It fails if the unclear ones could not make up a majority either."""
+    if 2 * verdicts.count(HOLDS) > len(verdicts):
+        return HOLDS
+    return FAILS if 2 * verdicts.count(FAILS) >= len(verdicts) else UNCLEAR
+
+
+def beats(
+    ours: str, others: tuple[str, ...], results: Results, dataset: str, slack: float = 0
+) -> Iterator[Finding]:
+    """With `slack`, it is enough to lose less than that."""
+    for other in others:
+        if found := results.difference(dataset, ours, other):
+            low, high = found.value - found.margin, found.value + found.margin
+            verdict = HOLDS if low > -slack else FAILS if high <= -slack else UNCLEAR
+            yield Finding(other.rpartition("/")[2], *found, verdict)
+
+
+def is_faster(results: Results, dataset: str) -> Iterator[Finding]:
+    """Where both buy something: a policy that buys nothing has decided nothing."""
+    rows = results.main.query("dataset == @dataset and lam > 0 and acquisitions >= 1")
+    times = rows.pivot(index="lam", columns="method", values="seconds_per_instance")
+    for rival in (name for name in RIVALS if {name, "tafa"} <= set(times)):
+        if len(ratios := (times[rival] / times["tafa"]).dropna()):
+            ratio = float(np.exp(np.log(ratios).mean()))
+            verdict = HOLDS if ratio >= SUBSTANTIALLY else FAILS if ratio <= 1 else UNCLEAR
+            yield Finding(rival, ratio, np.nan, verdict)
+
+
+def matches_on_half(results: Results, dataset: str) -> Iterator[Finding]:
+    variants = results.policies["variant"]
+    for budget in sorted({int(name) for name in variants.str.findall(r"plain-(\d+)").sum() or ()}):
+        sides = f"tafa/budget-mutation-{budget // 2}", (f"tafa/budget-plain-{budget}",)
+        for finding in beats(*sides, results, dataset, MATCHES):
+            yield finding._replace(against=f"plain search on {budget:,}")
+
+
+class Claim(NamedTuple):
+    text: str
+    figure: str
+    findings: Callable[[Results, str], Iterator[Finding]]
+    datasets: Callable[[list[str]], str] = most  # from the datasets' verdicts to the claim's
+    parts: Callable[[list[str]], str] = every  # from a dataset's findings to its verdict
+
+
+CLAIMS = {
+    "1a": Claim(
+        "TAFA beats aaco, dime, jafa and static-anova on most datasets",
+        "reward",
+        partial(beats, "tafa", (*RIVALS, "static-anova")),
+    ),
+    "1b": Claim(
+        "It beats our stronger static on most datasets",
+        "reward",
+        partial(beats, "tafa", ("static",)),
+    ),
+    "2": Claim(
+        "It decides substantially faster than the rivals in most cases",
+        "fig2",
+        is_faster,
+        parts=most,
+    ),
+    "3": Claim("Mutation matches plain search on half the budget", "fig3", matches_on_half, every),
+    "4": Claim(
+        "Mutation beats plain search on every dataset",
+        "fig4",
+        partial(beats, "tafa/search-mutation", ("tafa/search-plain",)),
+        every,
+    ),
+    "5a": Claim(
+        "tafa-interp keeps its teacher's quality",
+        "reward",
+        partial(beats, "tafa-interp", ("tafa",), slack=KEEPS),
+    ),
+    "5b": Claim(
+        "It beats the rivals that cannot be read", "reward", partial(beats, "tafa-interp", RIVALS)
+    ),
+    "6": Claim(
+        "It beats ddt and sympol at equal leaves",
+        "fig5",
+        partial(beats, "tafa-interp/leaves", ("ddt", "sympol")),
+    ),
+    "7": Claim(
+        "It beats global and feature-act",
+        "fig6",
+        partial(beats, "tafa-interp/leaves", ("tafa-interp/global", "tafa-interp/feature-act")),
+    ),
+}
+
+
+def judge(results: Results) -> pd.DataFrame:
+    """A row a finding; then one without `against` a dataset, and one without `dataset` a claim."""
+    rows: list[dict[str, object]] = []
+    for number, claim in CLAIMS.items():
+        verdicts = []
+        for dataset in results.datasets:
+            if findings := list(claim.findings(results, dataset)):
+                verdicts.append(claim.parts([finding.verdict for finding in findings]))
+                place = {"claim": number, "dataset": dataset}
+                rows += [place | finding._asdict() for finding in findings]
+                rows.append(place | {"verdict": verdicts[-1]})
+        if verdicts:
+            rows.append({"claim": number, "verdict": claim.datasets(verdicts)})
+    return pd.DataFrame(rows, columns=["claim", "dataset", *Finding._fields])

@@ -1,0 +1,66 @@
+"""A copy of the repository, to run the real DAG in."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+ROOT = Path(__file__).parents[1]
+SNAKEMAKE = Path(sys.executable).with_name("snakemake")
+
+
+class Checkout:
+    """A test may edit its workflow and its source."""
+
+    prefix = ()  # a command that Snakemake runs under
+
+    def __init__(self, folder):
+        self.folder, self.results = folder, folder / "results/smoke"
+        for name in ("src", "workflow", "profiles", "envs"):
+            shutil.copytree(ROOT / name, folder / name)
+        for name in ("Snakefile", "config.yaml", "pyproject.toml", "README.md"):
+            shutil.copy(ROOT / name, folder)
+        self.environment = os.environ | {"PYTHONPATH": str(folder / "src"), "TAFA_DATA_MIRROR": ""}
+
+    def start(self, *arguments, cores=2, preset="smoke"):
+        """In a process group of its own, so that it can be killed with its jobs."""
+        options = "--cores", str(cores), "--configfile", f"workflow/presets/{preset}.yaml"
+        return subprocess.Popen(
+            [*self.prefix, SNAKEMAKE, *options, *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def snakemake(self, *arguments, succeeds=True, **options):
+        with self.start(*arguments, **options) as run:
+            try:
+                output = run.communicate(timeout=1800)[0]
+            finally:
+                if run.returncode is None:
+                    os.killpg(run.pid, signal.SIGKILL)
+        assert (run.returncode == 0) == succeeds, output[-6000:]
+        return output
+
+    def due(self, *arguments):
+        """The files that a run would make again."""
+        table = self.snakemake(*arguments, "--summary").splitlines()
+        due = [line.split("\t")[0] for line in table if line.endswith("update pending")]
+        return {path.removeprefix("results/smoke/") for path in due}
+
+
+def assert_same_results(one, other):
+    """Every number but the times, and every case's log, to the last bit."""
+    logs = [path.relative_to(one) for path in one.rglob("rollouts.parquet")]
+    assert logs
+    for name in ("summary.parquet", "differences.parquet", *logs):
+        tables = (pd.read_parquet(folder / name) for folder in (one, other))
+        untimed = (table.drop(columns=table.filter(like="seconds").columns) for table in tables)
+        pd.testing.assert_frame_equal(*untimed, check_exact=True, obj=str(name))

@@ -1,0 +1,89 @@
+"""Both cluster profiles, on a real Slurm. `make test-cluster` starts one and runs these."""
+
+import os
+import subprocess
+
+import pandas as pd
+import pytest
+
+from tests.checkout import Checkout, assert_same_results
+
+PROFILES = {
+    "slurm": ["--slurm-no-account", "--slurm-init-seconds-before-status-checks", "2"],
+    "generic": [],
+}
+# The scheduler kills it unless it has more memory than a first attempt is given.
+HUNGRY = """
+import os, subprocess, time
+from dataclasses import dataclass
+from tafa.methods.static import Static
+
+@dataclass(frozen=True)
+class Hungry(Static):
+    def prepare(self, setup):
+        with open("attempts", "a") as attempts:
+            print(memory := os.environ["SLURM_MEM_PER_NODE"], file=attempts)
+        if int(memory) <= 700:
+            cancel = ["scancel", os.environ["SLURM_JOB_ID"]]
+            subprocess.run(cancel, env=os.environ | {"SLURM_CONF": os.environ["KEPT_CONF"]})
+            time.sleep(60)
+        return super().prepare(setup)
+
+METHOD = Hungry
+"""
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    checkout = Checkout(tmp_path_factory.mktemp("cluster"))
+    checkout.environment["KEPT_CONF"] = os.environ["SLURM_CONF"]
+    return checkout
+
+
+@pytest.fixture(scope="module")
+def local(study):
+    study.snakemake()
+    return study.results
+
+
+def submit(study, profile, *arguments, **options):
+    chosen = "--profile", f"profiles/{profile}", "--seconds-between-status-checks", "1"
+    return study.snakemake(*chosen, *PROFILES[profile], *arguments, **options)
+
+
+def states():
+    command = ["squeue", "--noheader", "--states", "all", "--sort", "i", "--format", "%T %C"]
+    return subprocess.check_output(command, text=True).splitlines()
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_the_smoke_preset_gives_the_results_of_a_local_run(study, local, profile):
+    before = len(states())
+    submit(study, profile, "--config", f"results_dir={profile}")
+    assert_same_results(local, study.folder / profile)
+    assert (study.folder / profile / "report.html").exists()
+    submitted = states()[before:]
+    assert set(submitted) == {"COMPLETED 1"}
+    assert len(submitted) < len(pd.read_parquet(local / "jobs.parquet")) / 3
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_job_that_the_scheduler_kills_is_retried_with_more_memory(study, profile):
+    (study.folder / "src/hungry.py").write_text(HUNGRY)
+    (study.folder / "attempts").write_text("")
+    settings = "method_settings={hungry: {module: hungry}}", "resources={share: {mem_mb: 700}}"
+    config = "--config", f"results_dir=hungry-{profile}", "methods=[hungry]", *settings
+    submit(study, profile, *config, "--", "share_cube")
+    assert (study.folder / "attempts").read_text().split() == ["700", "1400"]
+    assert (study.folder / f"hungry-{profile}/cube/seed=0/hungry/main/shared.npz").exists()
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_only_a_rule_that_trains_asks_for_a_gpu(study, profile):
+    """This Slurm has none, so it takes `prepare` and turns `predictor` down."""
+    config = "--config", f"results_dir=gpu-{profile}", "device=cuda"
+    output = submit(
+        study, profile, "--retries", "0", *config, "--", "predictor_cube", succeeds=False
+    )
+    assert (study.folder / f"gpu-{profile}/cube/seed=0/problem.npz").exists()
+    assert "Invalid generic resource" in output

@@ -1,0 +1,179 @@
+"""Real interruptions of the real DAG. After each, the same command must finish the study."""
+
+import hashlib
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tafa.data.readers import GRID_FEATURES
+from tafa.data.sources import SOURCES, UCI
+from tests.checkout import Checkout, assert_same_results
+from tests.test_download import zipped
+
+FRAGILE = """
+import os
+from dataclasses import dataclass
+from tafa.methods.static import Static
+
+@dataclass(frozen=True)
+class Fragile(Static):
+    def fit(self, setup, shared, lam):
+        if os.environ.get("BREAK_THE_METHOD"):
+            raise RuntimeError("the method broke")
+        return super().fit(setup, shared, lam)
+
+METHOD = Fragile
+"""
+# Python imports this at every start. It kills the whole run when half of a file is on disk.
+SITECUSTOMIZE = """
+import os, pathlib, signal
+
+replace = pathlib.Path.replace
+
+def die_or_replace(scratch, target):
+    if pathlib.Path(target).match(os.environ.get("DIE_WRITING", "nothing")):
+        if not target.match("checkpoints/*/*") or target.exists():
+            os.truncate(scratch, scratch.stat().st_size // 2)
+            os.killpg(0, signal.SIGKILL)
+    return replace(scratch, target)
+
+pathlib.Path.replace = die_or_replace
+"""
+
+
+def selection(results_dir):
+    methods = "methods=[tafa,dime,fragile]", "method_settings={fragile: {module: fragile}}"
+    return "--config", f"results_dir={results_dir}", "sweeps=[]", *methods
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    checkout = Checkout(tmp_path_factory.mktemp("failures"))
+    (checkout.folder / "src/fragile.py").write_text(FRAGILE)
+    (checkout.folder / "src/sitecustomize.py").write_text(SITECUSTOMIZE)
+    checkout.snakemake(*selection("unbroken"))
+    return checkout
+
+
+def stamps(folder, pattern):
+    found = {path: path.stat().st_mtime_ns for path in folder.glob(pattern)}
+    assert found
+    return found
+
+
+def assert_every_file_is_whole(folder):
+    for path in folder.rglob("*.parquet"):
+        pd.read_parquet(path)
+    for path in folder.rglob("*.npz"):
+        with np.load(path) as arrays:
+            assert all(arrays[name] is not None for name in arrays)
+
+
+def test_a_kill_in_the_middle_of_a_write(study, monkeypatch):
+    results, kept = study.folder / "killed", {}
+    for victim, finished_before in {
+        "loss_cache.parquet": "cube/seed=0/pr*.npz",
+        "checkpoints/*/joint.npz": "cube/seed=0/pr*.npz",
+        "tafa/main/lam=0.06/rollouts.parquet": "cube/seed=0/tafa/main/loss_cache.parquet",
+        "summary.parquet": "cube/**/rollouts.parquet",
+    }.items():
+        monkeypatch.setitem(study.environment, "DIE_WRITING", victim)
+        study.snakemake(*selection("killed"), succeeds=False, cores=1)
+        assert list(results.rglob(".*.part"))
+        assert "checkpoints" in victim or not list(results.rglob(victim))
+        assert_every_file_is_whole(results)
+        kept = stamps(results, finished_before) | kept
+    monkeypatch.delitem(study.environment, "DIE_WRITING")
+    study.snakemake(*selection("killed"))
+    assert_same_results(study.folder / "unbroken", results)
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert "resuming after round 0" in (results / "cube/seed=0/dime/main/share.log").read_text()
+    assert not list(results.rglob(".*.part"))
+
+
+def test_a_failing_method(study, monkeypatch):
+    results = study.folder / "failed"
+    monkeypatch.setitem(study.environment, "BREAK_THE_METHOD", "yes")
+    assert "the method broke" in study.snakemake(*selection("failed"), succeeds=False)
+    assert not [*results.glob("*.parquet"), *results.glob("report.html")]
+    assert set(pd.read_parquet(results / "partial/summary.parquet")["method"]) == {"tafa", "dime"}
+    kept = stamps(results, "cube/**/rollouts.parquet")
+    monkeypatch.delitem(study.environment, "BREAK_THE_METHOD")
+    study.snakemake(*selection("failed"))
+    assert_same_results(study.folder / "unbroken", results)
+    assert kept.items() < stamps(results, "cube/**/rollouts.parquet").items()
+    assert not (results / "partial").exists()
+
+
+@pytest.fixture
+def small_disk(study, tmp_path, monkeypatch):
+    """A real file system of 16 MB, which holds Snakemake's own records as well as the results."""
+    mount = f"mount -t tmpfs -o size=16m none '{tmp_path}' && echo mounted && read until_the_end"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["env", "unshare", "-rm", "sh", "-c", mount], **pipes) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("needs Linux with user namespaces, to mount a small disk")
+        enter = ["nsenter", "-t", str(holder.pid), "-Um", "--preserve-credentials"]
+        monkeypatch.setattr(study, "prefix", [*enter, "env", "-C", study.folder])
+        records = study.folder / ".snakemake"
+        records.rename(study.folder / "records")
+        records.symlink_to(tmp_path)
+        yield Path(f"/proc/{holder.pid}/root{tmp_path}")
+        records.unlink()
+        (study.folder / "records").rename(records)
+
+
+def test_a_full_disk(study, small_disk, tmp_path):
+    results, arguments = small_disk / "results", selection(tmp_path / "results")
+    (small_disk / "ballast").write_bytes(bytes(16 * 2**20 - 400_000))
+    output = study.snakemake(*arguments, succeeds=False, cores=1)
+    assert "No space left on device" in output
+    assert_every_file_is_whole(results)
+    assert not (results / "summary.parquet").exists()
+    kept = stamps(results, "cube/seed=0/pr*.npz")
+    (small_disk / "ballast").unlink()
+    study.snakemake(*arguments)
+    assert_same_results(study.folder / "unbroken", results)
+    assert kept == stamps(results, "cube/seed=0/pr*.npz")
+
+
+def test_a_truncated_download(study, tmp_path, monkeypatch):
+    table = pd.DataFrame(np.random.default_rng(0).random((400, 11)), columns=GRID_FEATURES)
+    table["stabf"] = np.where(table["tau2"] > 0.5, "stable", "unstable")
+    content, (file,) = table.to_csv(index=False).encode(), SOURCES["grid"]
+    archive = zipped({file.members[0]: content})
+
+    class Publisher(BaseHTTPRequestHandler):
+        sends = len(archive) // 2
+
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(archive)))
+            self.end_headers()
+            self.wfile.write(archive[: self.sends])
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Publisher)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    sources = study.folder / "src/tafa/data/sources.py"
+    text = sources.read_text("utf-8").replace(UCI, f"http://127.0.0.1:{server.server_port}")
+    assert UCI not in text
+    sources.write_text(text.replace(file.sha256, hashlib.sha256(content).hexdigest()), "utf-8")
+    monkeypatch.setitem(study.environment, "no_proxy", "127.0.0.1")
+    arguments = "--config", "datasets=[cube,grid]", "methods=[static]"
+    results = study.folder / "cut"
+
+    output = study.snakemake(*arguments, "results_dir=cut", succeeds=False)
+    assert f"cut off after {Publisher.sends} bytes" in output
+    assert not (results / "raw" / file.path).exists()
+    kept = stamps(results, "cube/**/rollouts.parquet")
+    Publisher.sends = len(archive)
+    study.snakemake(*arguments, "results_dir=cut")
+    study.snakemake(*arguments, "results_dir=whole")
+    server.shutdown()
+    assert_same_results(study.folder / "whole", results)
+    assert kept == stamps(results, "cube/**/rollouts.parquet")

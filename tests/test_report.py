@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+
+from tafa.core import TafaError
+from tafa.evaluation.statistics import margin, paired_mean
+from tafa.study import publish
+from tafa.study.provenance import read_provenance
+from tafa.study.report.claims import CLAIMS, every, judge, most
+from tafa.study.report.leaderboard import leaderboard
+from tafa.study.results import Results
+from tafa.study.steps import report
+from tafa.study.steps.differences import Scored, comparisons
+from tests import made_up
+from tools.schedule import makespan
+
+# What each claim compares, and the difference that its interval must clear.
+COMPARED = {
+    "1a": ("tafa", ["aaco", "dime", "jafa", "static-anova"], 0),
+    "1b": ("tafa", ["static"], 0),
+    "3": ("tafa/budget-mutation-50", ["tafa/budget-plain-100"], -0.01),
+    "4": ("tafa/search-mutation", ["tafa/search-plain"], 0),
+    "5a": ("tafa-interp", ["tafa"], -0.03),
+    "5b": ("tafa-interp", ["aaco", "dime", "jafa"], 0),
+    "6": ("tafa-interp/leaves", ["ddt", "sympol"], 0),
+    "7": ("tafa-interp/leaves", ["tafa-interp/global", "tafa-interp/feature-act"], 0),
+}
+
+
+def verdicts(results, claim):
+    """By dataset, with the claim's own under ''."""
+    rows = judge(results).query("claim == @claim and against.isna()")
+    return dict(zip(rows["dataset"].fillna(""), rows["verdict"], strict=True))
+
+
+@pytest.mark.parametrize("claim", sorted(set(CLAIMS) - {"2"}))
+@pytest.mark.parametrize(
+    ("lead", "verdict"),
+    [(0.02, "holds"), (0.019, "unclear"), (-0.019, "unclear"), (-0.02, "fails")],
+)
+def test_the_weakest_comparison_forces_each_verdict(tmp_path, claim, lead, verdict):
+    ours, others, mark = COMPARED[claim]
+    for weakest in others:
+        gaps = {("a", ours, other): mark + lead if other == weakest else 1 for other in others}
+        assert verdicts(made_up.results(tmp_path, gaps), claim) == {"a": verdict, "": verdict}
+
+
+@pytest.mark.parametrize(
+    ("ratios", "verdict"),
+    [((300, 0.5, 2), "holds"), ((300, 0.5, 1.9), "unclear"), ((300, 0.5, 1), "fails")],
+)
+def test_speed_is_judged_against_most_rivals(tmp_path, ratios, verdict):
+    times = dict(zip(["tafa", "aaco", "dime", "jafa"], (1, *ratios), strict=True))
+    results = made_up.results(tmp_path, seconds={("a", name): t for name, t in times.items()})
+    assert verdicts(results, "2")[""] == verdict
+    found = judge(results).query("claim == '2' and against.notna()")
+    assert list(found["value"]) == pytest.approx(ratios)
+
+
+def test_one_failing_dataset_breaks_a_claim_about_all_but_not_one_about_most(tmp_path):
+    leads = {"a": 1, "b": 1, "c": -1}
+    sides = [(COMPARED[claim][0], COMPARED[claim][1][0]) for claim in ("1b", "4")]
+    gaps = {(dataset, *pair): lead for dataset, lead in leads.items() for pair in sides}
+    results = made_up.results(tmp_path, gaps)
+    assert [verdicts(results, claim)[""] for claim in ("1b", "4")] == ["holds", "fails"]
+    assert not verdicts(results, "6")
+
+
+@pytest.mark.parametrize(
+    ("letters", "of_most", "of_every"),
+    [("hhhff", "h", "f"), ("hhuff", "u", "f"), ("huff", "f", "f"), ("hhu", "h", "u")],
+)
+def test_unclear_datasets_count_only_if_they_could_decide(letters, of_most, of_every):
+    words = [{"h": "holds", "f": "fails", "u": "unclear"}[letter] for letter in letters]
+    assert (most(words)[0], every(words)[0]) == (of_most, of_every)
+
+
+def test_seeds_that_disagree_make_a_lead_unclear(tmp_path):
+    for leads, verdict in ([0.05, 0.05, 0.05], "holds"), ([0.15, 0, 0], "unclear"):
+        results = made_up.results(tmp_path, {("a", "tafa", "static"): leads}, seeds=(0, 1, 2))
+        assert verdicts(results, "1b")[""] == verdict
+
+
+@pytest.mark.parametrize(("shared_cases", "training"), [(1, 0), (1, 1), (0, 1), (0.2, 5)])
+def test_intervals_cover_the_truth(shared_cases, training):
+    """Three seeds, which may share their test cases, and whose training may be the main noise."""
+    rng = np.random.default_rng(0)
+    cases = rng.normal(size=(20_000, 1)) * shared_cases**0.5
+    cases = cases + rng.normal(size=(20_000, 3)) * (1 - shared_cases) ** 0.5
+    means = cases + training * rng.normal(size=cases.shape)
+    covered = np.abs(means.mean(axis=1)) < margin(1, means.std(axis=1, ddof=1), 3)
+    assert 0.92 < covered.mean() < 0.998
+
+
+def test_the_error_of_a_mean_over_lists_of_unequal_length():
+    rng = np.random.default_rng(0)
+    draws = [rng.normal(size=400) for _ in range(2000)]
+    means, errors = zip(*(paired_mean([x, x[:50] * 2]) for x in draws), strict=True)
+    assert np.mean(errors) == pytest.approx(np.std(means), rel=0.05)
+
+
+def test_a_tree_meets_the_rival_that_is_allowed_as_many_leaves():
+    lines = {
+        ("tafa-interp", "leaves"): [Scored(0.1, 2, 9, None), Scored(0.1, 8, 50, None)],
+        ("ddt", "main"): [Scored(0.1, size, 1, None) for size in (8, 16, 32, 64)],
+    }
+    ((_, _, pairs),) = comparisons(lines)
+    assert [(ours.leaves, theirs.size) for ours, theirs in pairs] == [(9, 8), (50, 64)]
+
+
+def test_the_yardstick_is_listed_but_does_not_lead(tmp_path):
+    rewards = {"tafa": 0, "dime": 0.2, "exact-greedy": 0.3}
+    gaps = {("a", a, b): rewards[a] - rewards[b] for a in rewards for b in rewards if a != b}
+    board = leaderboard(made_up.results(tmp_path, gaps), "a")
+    assert board.head[1] == "Against dime"
+    assert [row[:2] for row in board.rows] == [
+        ["exact-greedy", "+0.100 ± 0.020"],
+        ["dime", ""],
+        ["tafa", "−0.200 ± 0.020"],
+    ]
+
+
+def test_names_stay_text_in_the_report(tmp_path):
+    report.write(made_up.results(tmp_path, {("<i>$a", "tafa", "<u>b"): 1}), [])
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "&lt;i&gt;$a" in page
+    assert "<i>$a" not in page
+    assert "<u>" not in page
+
+
+def test_publishing_adds_seeds_replaces_them_and_loses_none(tmp_path):
+    def add(seed, lead, rival="static"):
+        run = made_up.results(tmp_path / "run", {("a", "tafa", rival): lead}, seeds=[seed])
+        publish.add(run.folder, tmp_path / "published")
+        return Results(tmp_path / "published").difference("a", "tafa", "static").value
+
+    assert [add(0, 1), add(1, 3), add(0, 5)] == [1, 2, 4]
+    with pytest.raises(TafaError, match="lacks, such as static on a/seed=1"):
+        add(1, 9, rival="dime")
+    provenance = read_provenance(tmp_path / "published")
+    assert [run["parts"] for run in provenance["runs"]] == [["a/seed=1"], ["a/seed=0"]]
+    assert provenance["core_hours"] == {"fit": 0.04}
+
+
+def test_the_predicted_time_follows_the_graph_and_the_cores():
+    graph = {"start": [], "a": ["start"], "b": ["start"], "c": ["start"], "end": ["a", "b"]}
+    seconds = {"start": 1, "a": 4, "b": 2, "c": 2, "end": 1}
+    assert [makespan(graph, seconds, cores) for cores in (1, 2, 18)] == [10, 6, 6]

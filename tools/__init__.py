@@ -1,0 +1,1 @@
+"""Upkeep of results/published/ and of the manual's figures. Not part of the package."""

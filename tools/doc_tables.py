@@ -1,0 +1,217 @@
+"""Writes the figures of the README and the manual, from results/published/.
+
+What stands between `<!-- NAME -->` and `<!-- end -->` comes from the function NAME here.
+"""
+
+import json
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from statistics import mean
+
+import pandas as pd
+
+from tafa.core.files import write_text
+from tafa.study.figures.style import in_order
+from tafa.study.provenance import read_provenance
+from tafa.study.report.claims import CLAIMS, RIVALS
+from tafa.study.report.leaderboard import YARDSTICK, leader
+from tafa.study.report.page import scope
+from tafa.study.report.tables import Table, duration, fixed, gap, rounded
+from tafa.study.results import Results
+from tools.published import PUBLISHED, ROOT, default_plan, job_graph, published_jobs
+from tools.schedule import makespan
+
+BLOCK = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.S)
+OURS = ["tafa-plus", "planner"]
+CORES, MOST_LEAVES = 18, 64
+results = Results(PUBLISHED)
+
+
+def by_dataset(title, labels, cell):
+    rows = [[label, *(cell(dataset, label) for dataset in results.datasets)] for label in labels]
+    return Table([title, *results.datasets], rows)
+
+
+def point(row):
+    return f"{fixed(row['reward'])} ({row['accuracy']:.3f}, {row['acquisitions']:.1f})"
+
+
+def at_fixed_lam(title, text):
+    def cell(dataset, method):
+        rows = results.at_fixed_lam(dataset)
+        return text(rows.loc[method]) if method in rows.index else ""
+
+    table = by_dataset(title, in_order(results.main["method"]), cell)
+    names = [f"{name}, λ = {results.fixed_lam(name):g}" for name in results.datasets]
+    return table._replace(head=[title, *names])
+
+
+def seeds():
+    return f"Published: {scope(results)}."
+
+
+def verdicts():
+    found = results.table("claims").query("against.isna()").fillna({"dataset": "overall"})
+    found = found.set_index(["claim", "dataset"])["verdict"]
+    rows = [
+        [f"{number}. {claim.text}", f"**{found[number, 'overall']}**"]
+        + [found.get((number, dataset), "") for dataset in results.datasets]
+        for number, claim in CLAIMS.items()
+    ]
+    return Table(["The paper's claim", "Verdict", *results.datasets], rows)
+
+
+def rewards():
+    return at_fixed_lam("", point)
+
+
+def against_tafa():
+    methods = in_order(results.main["method"])
+    return by_dataset("", methods, lambda name, each: gap(results.difference(name, each, "tafa")))
+
+
+def our_lead():
+    rows = []
+    for dataset in results.datasets:
+        ours = leader(results, dataset, OURS)
+        others = set(results.main["method"]) - {*OURS, YARDSTICK}
+        lead, other = min((results.difference(dataset, ours, each), each) for each in others)
+        rows.append([dataset, ours, other, gap(lead)])
+    return Table(["Dataset", "The better of our two", "The nearest other", "Our lead"], rows)
+
+
+def sweeps():
+    """The comparisons behind the claims that have a sweep of their own."""
+    found = results.table("claims").query("claim in ['3', '4', '6', '7'] and against.notna()")
+    found["label"] = found["claim"] + ". against " + found["against"]
+    cells = {(row.dataset, row.label): gap((row.value, row.margin)) for row in found.itertuples()}
+    return by_dataset("Claim", found["label"].unique(), lambda *place: cells.get(place, ""))
+
+
+def speed_ratios():
+    found = results.table("claims").query("claim == '2' and against.notna()")
+    cells = {(row.dataset, row.against): f"{rounded(row.value)}×" for row in found.itertuples()}
+    return by_dataset("Its time over tafa's", RIVALS, lambda *place: cells.get(place, ""))
+
+
+def pooling():
+    tafa = results.policies.query("method == 'tafa' and dataset == 'cube'").set_index("lam")
+    pooled, alone = (tafa[tafa["variant"] == name] for name in ("main", "unpooled"))
+    rows = [
+        [f"{lam:g}"]
+        + [fixed(side.loc[lam, "objective"], 5) for side in (pooled, alone)]
+        + [fixed(side.loc[lam, "reward"]) for side in (pooled, alone)]
+        for lam in alone.index
+    ]
+    return Table(["λ", "Objective, pooled", "Alone", "Test reward, pooled", "Alone"], rows)
+
+
+def trees():
+    lines = {"tafa, the teacher": ("tafa", "frozen"), "tafa-interp": ("tafa-interp", "leaves")}
+    lines |= {name: ("tafa-interp", name) for name in ("global", "feature-act")}
+    lines |= {name: (name, "main") for name in ("ddt", "sympol")}
+
+    def cell(dataset, label):
+        rows = results.policies.set_index(["dataset", "method", "variant"]).sort_index()
+        rows = rows.loc[[(dataset, *lines[label])]]
+        if label.endswith("teacher"):
+            return fixed(rows["reward"].item())
+        row = rows[rows["leaves"] <= MOST_LEAVES].sort_values("max_leaves").iloc[-1]
+        return f"{fixed(row['reward'])} ({row['leaves']:.0f})"
+
+    return by_dataset("", lines, cell)
+
+
+def gas_by_recording():
+    default, other = _side_run("gas-grouped", "gas-extract")
+    rows = [[name, point(default.loc[name]), point(other.loc[name])] for name in other.index]
+    return Table(["", "Split by minute", "Split by recording"], rows)
+
+
+def paper_preset():
+    sides = _side_run("paper", "cube")
+    rows = [
+        [name, *(point(side.loc[name]) for side in sides)]
+        + [duration(side.loc[name, "fit_seconds"]) for side in sides]
+        for name in in_order(sides[1].index)
+    ]
+    return Table(["", "Default", "Paper preset", "Training, default", "Paper preset"], rows)
+
+
+def _side_run(folder, dataset):
+    """The default study and a side run, at seed 0 and the dataset's fixed λ."""
+    keep = "variant == 'main' and not in_leaf_sweep and seed == 0"
+    keep += f" and lam == {results.fixed_lam(dataset)}"
+    default = results.table("summary").query("dataset == @dataset")
+    other = Results(PUBLISHED / folder).table("summary")
+    return [rows.query(keep).set_index("method") for rows in (default, other)]
+
+
+def decision_times():
+    return at_fixed_lam("µs a case", lambda row: rounded(row["seconds_per_instance"] * 1e6))
+
+
+def benchmarks():
+    def target(ratio):
+        bound = ratio["at_least"] or ratio["at_most"]
+        text = f"{'≥' if ratio['at_least'] else '≤'} {bound:g}" if bound else ""
+        return text + ", **missed**" * (ratio["met"] is False)
+
+    ratios = json.loads((PUBLISHED / "benchmarks.json").read_text("utf-8"))["ratios"]
+    rows = [[each["name"], f"{each['ratio']:,.4g}", target(each)] for each in ratios]
+    return Table(["Ratio", "Measured", "Target"], rows)
+
+
+def cost_of_a_seed():
+    jobs = results.table("jobs").fillna({"method": "split and predictor"})
+    totals = jobs.groupby(["method", "dataset", "seed"])["cpu_seconds"].sum() / 60
+    minutes = totals.groupby(["method", "dataset"]).mean().unstack()[results.datasets]
+    minutes = minutes.loc[in_order(minutes.index)].assign(All=lambda rows: rows.sum(axis=1))
+    minutes["Peak GB"] = jobs.groupby("method")["peak_mb"].max() / 1024
+    minutes.loc["**all**"] = [*minutes.sum()[:-1], minutes["Peak GB"].max()]
+    rows = [
+        [name, *("" if pd.isna(x) else fixed(x, 1) for x in row)]
+        for name, row in minutes.iterrows()
+    ]
+    return Table(["Core-minutes", *minutes.columns], rows)
+
+
+@cache
+def cost_of_the_study():
+    """A seed that is not published is taken to cost what the others did."""
+    done, samples = published_jobs(results), {}
+    for (step, cell), row in done.items():
+        samples.setdefault((step, replace(cell, seed="")), []).append(row["cpu_seconds"])
+    graph = job_graph(default_plan(results))
+    seconds = {(step, cell): mean(samples[step, replace(cell, seed="")]) for step, cell in graph}
+    timings = sum(seconds[job] for job in graph if job[0] == "timing")
+    shared = {job: before for job, before in graph.items() if job[0] != "timing"}
+    hours = sum(read_provenance(PUBLISHED)["core_hours"].values())
+    predicted = (makespan(shared, seconds, CORES) + timings) / 60
+    return (
+        f"The {len(done):,} published jobs took {hours:.1f} core-hours, and none more than "
+        f"{max(row['peak_mb'] for row in done.values()) / 1024:.1f} GB.\nOn {CORES} cores the "
+        f"whole study would take {predicted:.0f} minutes: **a prediction** from its job graph, "
+        "not a measurement."
+    )
+
+
+def markdown(content):
+    if isinstance(content, str):
+        return content
+    rows = [content.head, ["---"] * len(content.head), *content.filled_rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def filled(page: Path) -> str:
+    def fill(block):
+        return f"{block[1]}{markdown(globals()[block[2]]())}\n{block[3]}"
+
+    return BLOCK.sub(fill, page.read_text("utf-8"))
+
+
+if __name__ == "__main__":
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        write_text(page, filled(page))
