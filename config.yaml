@@ -83,8 +83,9 @@ dataset_settings:
         lams: &every_other [0.005, 0.02, 0.06, 0.1, 0.14, 0.18, 0.22, 0.26, 0.3]
         horizon: 16
         pretrain_steps: 5000
-        anchor_steps: 20000
-        anchor_lam: 0.005
+        purchase_rate_factor: 0.03
+        anchor_steps: 16000
+        anchor_lam: 0.02
         steps: 1500
 
   cube:
@@ -151,6 +152,8 @@ dataset_settings:
       dime: {width: 96, steps: 10000}
       jafa:
         lams: [0.005, 0.02, 0.06, 0.1, 0.14]
+        rate: 0.002
+        warm_rate: 0.0007
         pretrain_steps: 12000
         anchor_steps: 15000
         anchor_lam: 0.01
