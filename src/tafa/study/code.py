@@ -4,6 +4,7 @@ import ast
 import hashlib
 import importlib.util
 import subprocess
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -28,8 +29,9 @@ def drop_stale_kernels() -> None:
     for index in package.rglob("*.nbi"):
         folder = index.parents[1].relative_to(package.parent)
         sources = source_files(".".join([*folder.parts, index.name.partition(".")[0]]))
-        if any(source.stat().st_mtime > index.stat().st_mtime for source in sources):
-            index.unlink()
+        with suppress(FileNotFoundError):  # another run may be starting too
+            if any(source.stat().st_mtime > index.stat().st_mtime for source in sources):
+                index.unlink()
 
 
 def source_files(*modules: str) -> list[Path]:
