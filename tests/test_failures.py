@@ -118,7 +118,7 @@ def small_disk(study, tmp_path, monkeypatch):
     with subprocess.Popen(["env", "unshare", "-rm", "sh", "-c", mount], **pipes) as holder:
         if not holder.stdout.readline():
             pytest.skip("needs Linux with user namespaces, to mount a small disk")
-        enter = ["nsenter", "-t", str(holder.pid), "-Um", "--preserve-credentials"]
+        enter = ["nsenter", "-t", str(holder.pid), "--user", "--mount", "--preserve-credentials"]
         monkeypatch.setattr(study, "prefix", [*enter, "env", "-C", study.folder])
         records = study.folder / ".snakemake"
         records.rename(study.folder / "records")

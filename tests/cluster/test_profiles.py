@@ -21,11 +21,13 @@ from tafa.methods.static import Static
 @dataclass(frozen=True)
 class Hungry(Static):
     def prepare(self, setup):
+        # The Slurm plugin clears most of Slurm's variables inside a job.
+        job, env = os.environ["SLURM_JOB_ID"], os.environ | {"SLURM_CONF": os.environ["KEPT_CONF"]}
+        memory = subprocess.check_output(["squeue", "-hj", job, "-o", "%m"], env=env, text=True)
         with open("attempts", "a") as attempts:
-            print(memory := os.environ["SLURM_MEM_PER_NODE"], file=attempts)
-        if int(memory) <= 700:
-            cancel = ["scancel", os.environ["SLURM_JOB_ID"]]
-            subprocess.run(cancel, env=os.environ | {"SLURM_CONF": os.environ["KEPT_CONF"]})
+            attempts.write(memory)
+        if memory.strip() == "700M":
+            subprocess.run(["scancel", job], env=env)
             time.sleep(60)
         return super().prepare(setup)
 
@@ -74,7 +76,7 @@ def test_a_job_that_the_scheduler_kills_is_retried_with_more_memory(study, profi
     settings = "method_settings={hungry: {module: hungry}}", "resources={share: {mem_mb: 700}}"
     config = "--config", f"results_dir=hungry-{profile}", "methods=[hungry]", *settings
     submit(study, profile, *config, "--", "share_cube")
-    assert (study.folder / "attempts").read_text().split() == ["700", "1400"]
+    assert (study.folder / "attempts").read_text().split() == ["700M", "1400M"]
     assert (study.folder / f"hungry-{profile}/cube/seed=0/hungry/main/shared.npz").exists()
 
 
