@@ -11,6 +11,7 @@ REFERENCE_TARGETS = {"cube": 20, "grid": 20, "mnist": 10}
 RIVALS = [(dataset, rival) for dataset in ("cube", "grid") for rival in ("aaco", "dime", "jafa")]
 OWN = ("cube", "grid", "big5", "mnist")
 CASES = 300
+LOW_LAM = 0.02  # at which dime buys on every dataset
 
 
 def needs(study):
@@ -19,6 +20,7 @@ def needs(study):
         *RIVALS,
         ("cube", "tafa-interp"),
         *product(OWN, ("tafa", "tafa-plus", "planner", "dime")),
+        *product(OWN, ("planner", "dime"), [LOW_LAM]),
     ]
     return [
         study.layout.policy(study.cell(*agent)) / "agent.npz" for agent in dict.fromkeys(agents)
@@ -64,9 +66,10 @@ def plus_against_tafa(study, dataset):
 
 
 def planner_against_dime(study, dataset):
-    policies = [study.agent(dataset, method).policy.decide for method in ("dime", "planner")]
-    times = _per_case(_cases(study, dataset), *policies)
-    yield Ratio(f"{dataset}: dime / planner", *times, at_least=1)
+    for lam, label in (None, ""), (LOW_LAM, f" at λ = {LOW_LAM}"):
+        policies = [study.agent(dataset, name, lam).policy.decide for name in ("dime", "planner")]
+        times = _per_case(_cases(study, dataset), *policies)
+        yield Ratio(f"{dataset}: dime / planner{label}", *times, at_least=1)
 
 
 def _cases(study, dataset):

@@ -184,7 +184,7 @@ def cost_of_the_study():
     done, samples = published_jobs(results), {}
     for (step, cell), row in done.items():
         samples.setdefault((step, replace(cell, seed="")), []).append(row["cpu_seconds"])
-    graph = job_graph(default_plan(results))
+    graph = job_graph(default_plan(datasets=results.datasets))
     seconds = {(step, cell): mean(samples[step, replace(cell, seed="")]) for step, cell in graph}
     timings = sum(seconds[job] for job in graph if job[0] == "timing")
     shared = {job: before for job, before in graph.items() if job[0] != "timing"}

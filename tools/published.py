@@ -20,10 +20,8 @@ PUBLISHED = ROOT / "results/published"
 Job = tuple[str, Cell]  # a step, and its place
 
 
-def default_plan(results: Results) -> Plan:
-    config = yaml.safe_load((ROOT / "config.yaml").read_text("utf-8"))
-    if "gas-extract" in results.datasets:
-        config["datasets"] = ["gas-extract" if x == "gas" else x for x in config["datasets"]]
+def default_plan(**overrides: object) -> Plan:
+    config = yaml.safe_load((ROOT / "config.yaml").read_text("utf-8")) | overrides
     return Plan(validate(config, ROOT / "workflow/schemas/config.schema.yaml"))
 
 
@@ -54,7 +52,7 @@ def published_jobs(results: Results) -> dict[Job, dict]:
 
 def main() -> None:
     results = Results(PUBLISHED)
-    plan, done = default_plan(results), published_jobs(results)
+    plan, done = default_plan(datasets=results.datasets), published_jobs(results)
     wiring, counts = Wiring(plan), {}
     for step, cell in job_graph(plan):
         call = wiring.call(getattr(wiring, step))(asdict(cell))
