@@ -1,6 +1,7 @@
 """A column of panels a dataset, and the lines that go in them."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -63,5 +64,6 @@ def finish(figure: Figure, x_label: str, *y_labels: str) -> Figure:
             axes.set_ylabel(y_labels[place.rowspan.start])
     if entries:
         per_row = max(1, int(figure.get_figwidth() / (0.6 + 0.07 * max(map(len, entries)))))
-        figure.legend(entries.values(), entries, loc="outside upper center", ncols=per_row)
+        evenly = ceil(len(entries) / ceil(len(entries) / per_row))
+        figure.legend(entries.values(), entries, loc="outside upper center", ncols=evenly)
     return figure

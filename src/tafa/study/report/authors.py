@@ -43,7 +43,7 @@ JAFA_ON_CUBE = 0.873, 5.39  # accuracy and features, from JAFA's own authors
 
 def decision_times(results: Results) -> Table:
     def text(ms: float) -> str:
-        return rounded(ms) if ms < 1 else f"{ms:,.4g}" if ms < 10 else f"{ms:,.0f}"
+        return rounded(ms) if ms < 10 else f"{ms:,.0f}"
 
     return _by_method(results, "ms a case", MILLISECONDS, "seconds_per_instance", 1e3, text)
 

@@ -38,7 +38,8 @@ def page(results: Results, verdicts: pd.DataFrame, figures: list[str]) -> str:
 
 def scope(results: Results) -> str:
     seeds = results.table("summary").groupby("dataset", sort=False)["seed"].nunique()
-    return ", ".join(f"{name} ({count} seed{'s' * (count > 1)})" for name, count in seeds.items())
+    groups = seeds.index.groupby(seeds).items()
+    return "; ".join(f"{', '.join(names)} with {n} seed{'s' * (n > 1)}" for n, names in groups)
 
 
 def _claim_rows(verdicts: pd.DataFrame, datasets: list[str], figures: list[str]) -> Iterator[str]:
@@ -54,16 +55,16 @@ def _claim_rows(verdicts: pd.DataFrame, datasets: list[str], figures: list[str])
 
 
 def _cell(label: str, rows: pd.DataFrame, if_empty: str = "") -> str:
-    lines = [if_empty]
-    for row in rows.sort_values("against", na_position="first").itertuples():
+    lines: list[str] = []
+    for row in rows.itertuples():
         if pd.isna(row.against):
-            lines.append(f'<b class="{row.verdict}">{row.verdict}</b>')
+            lines.insert(0, f'<b class="{row.verdict}">{row.verdict}</b>')
         else:
             is_ratio = pd.isna(row.margin)
             number = f"{rounded(row.value)}×" if is_ratio else gap((row.value, row.margin))
             text = f"{escape(row.against)} <span>{number}</span>"
             lines.append(f'<small class="{row.verdict}">{text}</small>')
-    return f'<td data-label="{escape(label)}">{"".join(lines)}</td>'
+    return f'<td data-label="{escape(label)}">{"".join(lines) or if_empty}</td>'
 
 
 def _figure(results: Results, name: str) -> str:
@@ -83,7 +84,7 @@ def _provenance(results: Results) -> Table:
     found = read_provenance(results.folder)
 
     def counted(jobs: dict[str, int]) -> str:
-        return ", ".join(f"{name} ({count:,} jobs)" for name, count in jobs.items())
+        return "; ".join(f"{name}: {count:,}" for name, count in jobs.items())
 
     hours = ", ".join(f"{step} {rounded(value)}" for step, value in found["core_hours"].items())
     versions = {
@@ -91,6 +92,8 @@ def _provenance(results: Results) -> Table:
         for run in found["runs"]
         for name, version in {"Python": run["python"], **run["packages"]}.items()
     }
-    rows = [["Core-hours", hours], ["Processor", counted(found["jobs_by_processor"])]]
-    rows += [[f"Commits of {part}", counted(n)] for part, n in found["jobs_by_commit"].items()]
+    rows = [["Core-hours", hours], ["Jobs by processor", counted(found["jobs_by_processor"])]]
+    rows += [
+        [f"Jobs of {part} by commit", counted(n)] for part, n in found["jobs_by_commit"].items()
+    ]
     return Table(["", ""], [*rows, ["Packages", ", ".join(versions)]])

@@ -1,0 +1,49 @@
+"""results/published/, against the manual and the config."""
+
+import re
+
+import pytest
+
+from tafa.study.provenance import read_provenance
+from tafa.study.report.claims import judge
+from tafa.study.results import Results
+from tests.test_docs import PAGES
+from tools import doc_tables
+from tools.published import PUBLISHED, ROOT, default_plan, job_graph, published_jobs
+
+RESULTS = Results(PUBLISHED)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_tables_are_the_published_results(page):
+    assert doc_tables.filled(page) == page.read_text("utf-8"), "run `make figures`"
+
+
+def test_the_published_verdicts_follow_from_the_published_results():
+    assert list(RESULTS.table("claims")["verdict"]) == list(judge(RESULTS)["verdict"])
+
+
+def test_each_published_seed_has_every_job_that_the_config_lists():
+    done = set(published_jobs(RESULTS))
+    parts = {(cell.dataset, cell.seed) for _, cell in done}
+    wanted = job_graph(default_plan(datasets=RESULTS.datasets))
+    assert done == {job for job in wanted if (job[1].dataset, job[1].seed) in parts}
+
+
+def test_each_rule_asks_for_twice_what_its_jobs_took():
+    asked, jobs = default_plan().config["resources"], RESULTS.table("jobs")
+    own_names = jobs["step"].replace({"share": "loss_cache", "fit": "templates"})
+    rules = own_names.where(jobs["method"] == "tafa", jobs["step"])
+    for rule, most in jobs.groupby(rules)[["peak_mb", "cpu_seconds"]].max().iterrows():
+        assert asked[rule]["mem_mb"] >= 2 * most["peak_mb"], rule
+        assert asked[rule]["runtime"] >= 2 * most["cpu_seconds"] / 60, rule
+
+
+def test_the_pinned_versions_are_the_published_ones():
+    pinned = dict(re.findall(r"^(\S+)==(\S+)", (ROOT / "envs/pinned.txt").read_text(), re.M))
+    for run in read_provenance(PUBLISHED)["runs"]:
+        assert run["packages"].items() <= pinned.items()
+
+
+def test_the_folder_stays_small():
+    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 10_000_000
