@@ -18,7 +18,7 @@ device: cpu          # where networks train: cpu, cuda, cuda:N, mps or auto
 timing_seconds: 0.1  # spent on timing each policy
 
 # What a job of each rule asks of a cluster, in MB and minutes: at least twice the peak and the longest
-# time in results/published/jobs.parquet. The rules that read test rows leave room for the full gas.
+# processor time in results/published/jobs.parquet. The full gas table is not among those jobs.
 resources:
   prepare: {mem_mb: 2000, runtime: 5}
   predictor: {mem_mb: 1500, runtime: 10}

@@ -17,6 +17,7 @@ from tools.schedule import makespan
 COMPARED = {
     "1a": ("tafa", ["aaco", "dime", "jafa", "static-anova"], 0),
     "1b": ("tafa", ["static"], 0),
+    "1c": ("tafa/paying", ["aaco", "dime", "jafa", "static-anova"], 0),
     "3": ("tafa/budget-mutation-50", ["tafa/budget-plain-100"], -0.01),
     "4": ("tafa/search-mutation", ["tafa/search-plain"], 0),
     "5a": ("tafa-interp", ["tafa"], -0.03),
@@ -74,6 +75,12 @@ def test_unclear_datasets_count_only_if_they_could_decide(letters, of_most, of_e
     assert (most(words)[0], every(words)[0]) == (of_most, of_every)
 
 
+def test_a_claim_cannot_hold_against_a_rival_that_was_not_run(tmp_path):
+    seconds = {("a", "tafa"): 1, ("a", "aaco"): 100}
+    results = made_up.results(tmp_path, {("a", "tafa", "aaco"): 1}, seconds)
+    assert [verdicts(results, claim)[""] for claim in ("1a", "2")] == ["unclear", "unclear"]
+
+
 def test_seeds_that_disagree_make_a_lead_unclear(tmp_path):
     for leads, verdict in ([0.05, 0.05, 0.05], "holds"), ([0.15, 0, 0], "unclear"):
         results = made_up.results(tmp_path, {("a", "tafa", "static"): leads}, seeds=(0, 1, 2))
@@ -100,8 +107,8 @@ def test_the_error_of_a_mean_over_lists_of_unequal_length():
 
 def test_a_tree_meets_the_rival_that_is_allowed_as_many_leaves():
     lines = {
-        ("tafa-interp", "leaves"): [Scored(0.1, 2, 9, None), Scored(0.1, 8, 50, None)],
-        ("ddt", "main"): [Scored(0.1, size, 1, None) for size in (8, 16, 32, 64)],
+        ("tafa-interp", "leaves"): [Scored(0.1, 2, leaves, True, None) for leaves in (9, 50, 95)],
+        ("ddt", "main"): [Scored(0.1, size, 1, True, None) for size in (8, 16, 32, 64)],
     }
     ((_, _, pairs),) = comparisons(lines)
     assert [(ours.leaves, theirs.size) for ours, theirs in pairs] == [(9, 8), (50, 64)]
@@ -122,7 +129,7 @@ def test_the_yardstick_is_listed_but_does_not_lead(tmp_path):
 def test_only_a_claim_without_results_is_marked_as_not_run(tmp_path):
     report.write(made_up.results(tmp_path, {("a", "tafa", "static"): 1}), [])
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.count("not run") == len(CLAIMS) - 1
+    assert page.count(">not run<") == len(CLAIMS) - 1
     assert '<td data-label="Verdict"><b class="holds">holds</b></td>' in page
 
 

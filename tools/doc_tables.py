@@ -17,7 +17,7 @@ from tafa.study.figures.style import in_order
 from tafa.study.provenance import read_provenance
 from tafa.study.report.claims import CLAIMS, RIVALS
 from tafa.study.report.leaderboard import YARDSTICK, leader
-from tafa.study.report.page import scope
+from tafa.study.report.page import evidence, scope
 from tafa.study.report.tables import Table, duration, fixed, gap, rounded
 from tafa.study.results import Results
 from tools.published import PUBLISHED, ROOT, default_plan, job_graph, published_jobs
@@ -83,16 +83,20 @@ def our_lead():
 
 
 def sweeps():
-    """The comparisons behind the claims that have a sweep of their own."""
-    found = results.table("claims").query("claim in ['3', '4', '6', '7'] and against.notna()")
+    """The comparisons behind the claims that no other table covers."""
+    found = results.table("claims").query("claim in ['1c', '3', '4', '6', '7'] and against.notna()")
     found["label"] = found["claim"] + ". against " + found["against"]
-    cells = {(row.dataset, row.label): gap((row.value, row.margin)) for row in found.itertuples()}
+    cells = {
+        (row.dataset, row.label): evidence(row.value, row.margin) for row in found.itertuples()
+    }
     return by_dataset("Claim", found["label"].unique(), lambda *place: cells.get(place, ""))
 
 
 def speed_ratios():
     found = results.table("claims").query("claim == '2' and against.notna()")
-    cells = {(row.dataset, row.against): f"{rounded(row.value)}×" for row in found.itertuples()}
+    cells = {
+        (row.dataset, row.against): evidence(row.value, row.margin) for row in found.itertuples()
+    }
     return by_dataset("Its time over tafa's", RIVALS, lambda *place: cells.get(place, ""))
 
 
@@ -193,8 +197,8 @@ def cost_of_the_study():
     return (
         f"The {len(done):,} published jobs took {hours:.1f} core-hours, and none more than "
         f"{max(row['peak_mb'] for row in done.values()) / 1024:.1f} GB.\nOn {CORES} cores the "
-        f"whole study would take {predicted:.0f} minutes: **a prediction** from its job graph, "
-        "not a measurement."
+        f"whole study, on these datasets, would take {predicted:.0f} minutes: **a prediction**\n"
+        "from its job graph, not a measurement."
     )
 
 

@@ -31,7 +31,7 @@ dataset_settings:
          anchor_steps: 0, steps: 30, rounds: 2, check_rows: 100}
       static: {max_size: 8, search_rows: 300, tuning_steps: 20}
       static-anova: {sizes: [3, 6], iterations: 5, train_rows: 1000}
-      ddt: &ppo {leaf_sweep: [4], steps: 4096, rounds: 2, environments: 128}
+      ddt: &ppo {leaf_sweep: [16], steps: 4096, rounds: 2, environments: 128}
       sympol: *ppo
   cube:
     <<: *tiny

@@ -16,12 +16,12 @@ SUBSTANTIALLY = 2  # times as fast
 
 
 class Finding(NamedTuple):
-    """One comparison on one dataset."""
+    """One comparison on one dataset. One that was not run has no value, and is unclear."""
 
     against: str
-    value: float
-    margin: float  # NaN for a ratio of times
-    verdict: str
+    value: float = np.nan
+    margin: float = np.nan  # a ratio of times has none
+    verdict: str = UNCLEAR
 
 
 def every(verdicts: list[str]) -> str:
@@ -40,21 +40,23 @@ def beats(
 ) -> Iterator[Finding]:
     """With `slack`, it is enough to lose less than that."""
     for other in others:
-        if found := results.difference(dataset, ours, other):
-            low, high = found.value - found.margin, found.value + found.margin
-            verdict = HOLDS if low > -slack else FAILS if high <= -slack else UNCLEAR
-            yield Finding(other.rpartition("/")[2], *found, verdict)
+        name, found = other.rpartition("/")[2], results.difference(dataset, ours, other)
+        if found is None:
+            yield Finding(name)
+            continue
+        low, high = found.value - found.margin, found.value + found.margin
+        yield Finding(name, *found, HOLDS if low > -slack else FAILS if high <= -slack else UNCLEAR)
 
 
 def is_faster(results: Results, dataset: str) -> Iterator[Finding]:
     """Where both buy something: a policy that buys nothing has decided nothing."""
     rows = results.main.query("dataset == @dataset and lam > 0 and acquisitions >= 1")
     times = rows.pivot(index="lam", columns="method", values="seconds_per_instance")
-    for rival in (name for name in RIVALS if {name, "tafa"} <= set(times)):
-        if len(ratios := (times[rival] / times["tafa"]).dropna()):
-            ratio = float(np.exp(np.log(ratios).mean()))
-            verdict = HOLDS if ratio >= SUBSTANTIALLY else FAILS if ratio <= 1 else UNCLEAR
-            yield Finding(rival, ratio, np.nan, verdict)
+    times = times.reindex(columns=["tafa", *RIVALS])
+    for rival in RIVALS:
+        ratio = float(np.exp(np.log(times[rival] / times["tafa"]).mean()))
+        verdict = HOLDS if ratio >= SUBSTANTIALLY else FAILS if ratio <= 1 else UNCLEAR
+        yield Finding(rival, ratio, np.nan, verdict)
 
 
 def matches_on_half(results: Results, dataset: str) -> Iterator[Finding]:
@@ -83,6 +85,11 @@ CLAIMS = {
         "It beats our stronger static on most datasets",
         "reward",
         partial(beats, "tafa", ("static",)),
+    ),
+    "1c": Claim(
+        "As 1a, at only the λ where a fixed set is worth buying",
+        "reward",
+        partial(beats, "tafa/paying", (*RIVALS, "static-anova")),
     ),
     "2": Claim(
         "It decides substantially faster than the rivals in most cases",
@@ -124,7 +131,8 @@ def judge(results: Results) -> pd.DataFrame:
     for number, claim in CLAIMS.items():
         verdicts = []
         for dataset in results.datasets:
-            if findings := list(claim.findings(results, dataset)):
+            findings = list(claim.findings(results, dataset))
+            if not all(np.isnan(finding.value) for finding in findings):
                 verdicts.append(claim.parts([finding.verdict for finding in findings]))
                 place = {"claim": number, "dataset": dataset}
                 rows += [place | finding._asdict() for finding in findings]

@@ -13,7 +13,8 @@ def leader(results: Results, dataset: str, among: list[str]) -> str:
         found = (results.difference(dataset, method, other) for other in among)
         return min((each.value for each in found if each), default=0)
 
-    return max(among, key=worst)
+    rewards = results.at_fixed_lam(dataset)["reward"]
+    return max(among, key=lambda method: (worst(method), rewards.get(method, -float("inf"))))
 
 
 def leaderboard(results: Results, dataset: str) -> Table:
@@ -30,4 +31,7 @@ def leaderboard(results: Results, dataset: str) -> Table:
         rows.append(row + [""] * (8 - len(row)))
     reward = f"Reward at λ = {results.fixed_lam(dataset):g}"
     head = ["Method", f"Against {best}", "Against tafa", reward, "Accuracy", "Features"]
-    return Table([*head, "µs a case", "Training"], rows)
+    head += ["µs a case", "Training"]
+    for row in [head, *rows] if best == "tafa" else ():
+        del row[2]
+    return Table(head, rows)

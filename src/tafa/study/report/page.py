@@ -42,6 +42,12 @@ def scope(results: Results) -> str:
     return "; ".join(f"{', '.join(names)} with {n} seed{'s' * (n > 1)}" for n, names in groups)
 
 
+def evidence(value: float, margin: float) -> str:
+    if pd.isna(value):
+        return "missing"
+    return f"{rounded(value)}×" if pd.isna(margin) else gap((value, margin))
+
+
 def _claim_rows(verdicts: pd.DataFrame, datasets: list[str], figures: list[str]) -> Iterator[str]:
     for number, claim in claims.CLAIMS.items():
         own = verdicts[verdicts["claim"] == number]
@@ -60,9 +66,7 @@ def _cell(label: str, rows: pd.DataFrame, if_empty: str = "") -> str:
         if pd.isna(row.against):
             lines.insert(0, f'<b class="{row.verdict}">{row.verdict}</b>')
         else:
-            is_ratio = pd.isna(row.margin)
-            number = f"{rounded(row.value)}×" if is_ratio else gap((row.value, row.margin))
-            text = f"{escape(row.against)} <span>{number}</span>"
+            text = f"{escape(row.against)} <span>{evidence(row.value, row.margin)}</span>"
             lines.append(f'<small class="{row.verdict}">{text}</small>')
     return f'<td data-label="{escape(label)}">{"".join(lines) or if_empty}</td>'
 

@@ -15,6 +15,7 @@ from tafa.evaluation.statistics import paired_mean
 from tafa.study.context import Context
 from tafa.study.receipts import read_receipt
 
+EQUAL_ENOUGH = 2**0.5  # a ratio of leaves: half way between two sizes of ddt or sympol
 SCHEMA = pa.schema(
     {"dataset": pa.string(), "seed": pa.int64()}
     | dict.fromkeys(["method", "variant", "reference", "reference_variant"], pa.string())
@@ -27,6 +28,7 @@ class Scored(NamedTuple):
     lam: float
     size: int | None  # its `max_leaves`, in a sweep of them
     leaves: int | None
+    buys: bool  # anything at all
     rewards: Array  # of each test case
 
 
@@ -67,7 +69,9 @@ def _sweep_pairs(lines: Lines) -> Iterator[tuple[Line, Line]]:
     yield ("tafa", "main"), ("tafa", "unpooled")
     yield ("tafa-plus", "main"), ("tafa-plus", "bare")
     for method, variant in lines:
-        if variant.startswith("budget-mutation-"):
+        if variant == "main" and method != "tafa":
+            yield ("tafa", "paying"), (method, variant)
+        elif variant.startswith("budget-mutation-"):
             yield (method, variant), (method, f"budget-plain-{2 * int(variant.split('-')[2])}")
         elif variant.startswith("without-"):
             yield (method, "bare"), (method, variant)
@@ -76,11 +80,12 @@ def _sweep_pairs(lines: Lines) -> Iterator[tuple[Line, Line]]:
 
 
 def _at_equal_leaves(lines: Lines, rival: Line) -> Iterator[tuple[Scored, Scored]]:
-    """Each size of tafa-interp meets the rival that is allowed nearest to its number of leaves."""
+    """Each size of tafa-interp meets the rival that is allowed about its number of leaves."""
     for ours in lines.get(("tafa-interp", "leaves"), []):
         sizes = {each.size: each for each in lines[rival] if each.size and each.lam == ours.lam}
-        if sizes:
-            yield ours, sizes[min(sorted(sizes), key=lambda n: abs(log(n / (ours.leaves or 1))))]
+        for size, theirs in sizes.items():
+            if abs(log(size / (ours.leaves or 1))) < log(EQUAL_ENOUGH):
+                yield ours, theirs
 
 
 def _read(paths: list[Path]) -> Lines:
@@ -91,5 +96,9 @@ def _read(paths: list[Path]) -> Lines:
         variant = cell["variant"].removesuffix(f"-{fit['max_leaves']}")
         size = None if variant == cell["variant"] else fit["max_leaves"]
         rewards = -(cases["loss"].to_numpy() + lam * cases["cost"].to_numpy())
-        lines[cell["method"], variant].append(Scored(lam, size, fit["leaves"], rewards))
+        buys = bool(cases["cost"].to_numpy().any())
+        lines[cell["method"], variant].append(Scored(lam, size, fit["leaves"], buys, rewards))
+    # tafa cannot buy nothing. static does so where validation rows find that nothing pays.
+    paying = {each.lam for each in lines.get(("static", "main"), []) if each.buys}
+    lines["tafa", "paying"] = [x for x in lines.get(("tafa", "main"), []) if x.lam in paying]
     return dict(lines)
