@@ -69,6 +69,23 @@ def test_spellings_of_one_lam_are_one_cell():
     assert [cell.lam for cell in found.cells] == ["0.001", "0", "0.00001", "2"]
 
 
+def test_a_dataset_may_take_only_the_first_seeds():
+    found = plan("{seeds: [4, 1], datasets: [grid, mnist], methods: [static]}")
+    assert {(c.dataset, c.seed) for c in found.cells} == {
+        ("grid", "4"),
+        ("grid", "1"),
+        ("mnist", "4"),
+    }
+
+
+def test_the_test_rows_may_depend_on_lam():
+    found = plan("""
+        method_settings:
+          static: {lams: [0, 0.01, 0.05, 0.1], test_rows: {0.1: null, 1e-2: '7'}}""")
+    cells = found.cells_of("grid", ["static"])[:4]
+    assert list(map(found.test_rows, cells)) == [None, 7, 7, None]
+
+
 def test_values_from_the_command_line_are_cast():
     found = plan("method_settings: {tafa: {k: '7', max_size: 'null', tune_every_round: 'False'}}")
     method = found.method(found.cells_of("grid", ["tafa"])[0])

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from tafa.learning.training import Training
 from tafa.methods import registry
 from tafa.methods.dime import Dime
 from tafa.methods.jafa import Jafa
+from tafa.methods.planner import Planner
 from tests import problems
 
 
@@ -99,13 +101,18 @@ def test_a_weight_that_is_not_finite_fails():
 
 DIME = Dime(width=8, dropout=0.1, pretrain_steps=6, steps=9, rounds=3)
 JAFA = Jafa(width=8, memory=4, pretrain_steps=6, anchor_steps=6, steps=9, rounds=3)
+PLANNER = Planner(width=8, steps=9, tuning_steps=4, joint_steps=9, rounds=3, check_rows=50)
 
 
 @pytest.mark.parametrize(
     ("method", "phase"),
-    [(DIME, "pretrain"), (DIME, "joint"), (JAFA, "pretrain"), (JAFA, "anchor"), (JAFA, "joint")],
+    [
+        *product([DIME, JAFA], ["pretrain", "joint"]),
+        (JAFA, "anchor"),
+        *product([PLANNER], ["planning", "joint"]),
+    ],
 )
-def test_a_resumed_rival_equals_an_unbroken_one(method, phase, tmp_path, monkeypatch):
+def test_a_resumed_method_equals_an_unbroken_one(method, phase, tmp_path, monkeypatch):
     def fit(setup):
         agent = registry.fit(method, setup, 0.02)
         return rollout(agent, setup.problem, setup.problem.valid).predictions, setup.tables
