@@ -29,7 +29,7 @@ demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) --configfile workflow/presets/demo.yaml
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
 
 # The last commit, installed from a wheel and from git into an environment of its own.
 test-install:

@@ -11,6 +11,7 @@ import pandas as pd
 
 ROOT = Path(__file__).parents[1]
 SNAKEMAKE = Path(sys.executable).with_name("snakemake")
+NO_FIGURES = "--omit-from", "figure"  # they are most of a short run's time
 
 
 class Checkout:

@@ -18,6 +18,11 @@ def pytest_sessionstart(session):
         drop_stale_kernels()
 
 
+def pytest_collection_modifyitems(items):
+    """The longest module starts first, so that no worker is left alone with it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_workflow.py")
+
+
 @pytest.fixture
 def mirror():
     if not os.environ.get("TAFA_DATA_MIRROR"):

@@ -12,7 +12,7 @@ import pytest
 
 from tafa.data.readers import GRID_FEATURES
 from tafa.data.sources import SOURCES, UCI
-from tests.checkout import Checkout, assert_same_results
+from tests.checkout import NO_FIGURES, Checkout, assert_same_results
 from tests.test_download import zipped
 
 FRAGILE = """
@@ -46,9 +46,9 @@ pathlib.Path.replace = die_or_replace
 """
 
 
-def selection(results_dir):
+def selection(results_dir, omit=NO_FIGURES):
     methods = "methods=[tafa,dime,fragile]", "method_settings={fragile: {module: fragile}}"
-    return "--config", f"results_dir={results_dir}", "sweeps=[]", *methods
+    return *omit, "--config", f"results_dir={results_dir}", "sweeps=[]", *methods
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,8 @@ def test_a_kill_in_the_middle_of_a_write(study, monkeypatch):
         assert_every_file_is_whole(results)
         kept = stamps(results, finished_before) | kept
     monkeypatch.delitem(study.environment, "DIE_WRITING")
-    study.snakemake(*selection("killed"))
+    study.snakemake(*selection("killed", omit=()))
+    assert (results / "report.html").exists()
     assert_same_results(study.folder / "unbroken", results)
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     assert "resuming after round 0" in (results / "cube/seed=0/dime/main/share.log").read_text()
@@ -100,7 +101,7 @@ def test_a_failing_method(study, monkeypatch):
     results = study.folder / "failed"
     monkeypatch.setitem(study.environment, "BREAK_THE_METHOD", "yes")
     assert "the method broke" in study.snakemake(*selection("failed"), succeeds=False)
-    assert not [*results.glob("*.parquet"), *results.glob("report.html")]
+    assert not list(results.glob("*.parquet"))
     assert set(pd.read_parquet(results / "partial/summary.parquet")["method"]) == {"tafa", "dime"}
     kept = stamps(results, "cube/**/rollouts.parquet")
     monkeypatch.delitem(study.environment, "BREAK_THE_METHOD")
@@ -164,7 +165,7 @@ def test_a_truncated_download(study, tmp_path, monkeypatch):
     assert UCI not in text
     sources.write_text(text.replace(file.sha256, hashlib.sha256(content).hexdigest()), "utf-8")
     monkeypatch.setitem(study.environment, "no_proxy", "127.0.0.1")
-    arguments = "--config", "datasets=[cube,grid]", "methods=[static]"
+    arguments = *NO_FIGURES, "--config", "datasets=[cube,grid]", "methods=[static]"
     results = study.folder / "cut"
 
     output = study.snakemake(*arguments, "results_dir=cut", succeeds=False)

@@ -12,7 +12,7 @@ from tafa.methods import registry
 from tafa.study import publish
 from tafa.study.report.claims import CLAIMS
 from tests import clinic
-from tests.checkout import Checkout, assert_same_results
+from tests.checkout import NO_FIGURES, Checkout, assert_same_results
 
 GUEST = """
 from dataclasses import dataclass
@@ -231,5 +231,5 @@ def test_an_edited_kernel_is_compiled_again_into_its_callers(study):
 
 
 def test_one_core_gives_the_same_results_as_two(study):
-    study.snakemake("--config", "results_dir=one core", cores=1)
+    study.snakemake(*NO_FIGURES, "--config", "results_dir=one core", cores=1)
     assert_same_results(study.results, study.folder / "one core")
