@@ -81,6 +81,11 @@ def test_a_claim_cannot_hold_against_a_rival_that_was_not_run(tmp_path):
     assert [verdicts(results, claim)[""] for claim in ("1a", "2")] == ["unclear", "unclear"]
 
 
+def test_a_budget_whose_half_was_not_swept_is_no_part_of_claim_3(tmp_path):
+    gaps = {("a", "tafa/budget-mutation-50", f"tafa/budget-plain-{n}"): 1 for n in (75, 100)}
+    assert verdicts(made_up.results(tmp_path, gaps), "3")[""] == "holds"
+
+
 def test_seeds_that_disagree_make_a_lead_unclear(tmp_path):
     for leads, verdict in ([0.05, 0.05, 0.05], "holds"), ([0.15, 0, 0], "unclear"):
         results = made_up.results(tmp_path, {("a", "tafa", "static"): leads}, seeds=(0, 1, 2))

@@ -60,8 +60,9 @@ def is_faster(results: Results, dataset: str) -> Iterator[Finding]:
 
 
 def matches_on_half(results: Results, dataset: str) -> Iterator[Finding]:
-    variants = results.policies["variant"]
-    for budget in sorted({int(name) for name in variants.str.findall(r"plain-(\d+)").sum() or ()}):
+    found = results.policies["variant"].str.extract(r"^budget-\w+-(\d+)$")[0].dropna()
+    budgets = set(found.astype(int))
+    for budget in sorted(budgets & {2 * half for half in budgets}):
         sides = f"tafa/budget-mutation-{budget // 2}", (f"tafa/budget-plain-{budget}",)
         for finding in beats(*sides, results, dataset, MATCHES):
             yield finding._replace(against=f"plain search on {budget:,}")
