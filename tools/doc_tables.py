@@ -78,8 +78,11 @@ def our_lead():
         ours = leader(results, dataset, OURS)
         others = set(results.main["method"]) - {*OURS, YARDSTICK}
         lead, other = min((results.difference(dataset, ours, each), each) for each in others)
-        rows.append([dataset, ours, other, gap(lead)])
-    return Table(["Dataset", "The better of our two", "The nearest other", "Our lead"], rows)
+        found = {each: results.difference(dataset, ours, each) for each in in_order(others)}
+        unsure = [each for each, (value, margin) in found.items() if value <= margin]
+        rows.append([dataset, ours, other, gap(lead), ", ".join(unsure) or "none"])
+    head = ["Dataset", "The better of our two", "The nearest other", "Our lead"]
+    return Table([*head, "Others whose interval reaches zero"], rows)
 
 
 def sweeps():

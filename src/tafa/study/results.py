@@ -31,15 +31,20 @@ class Results:
 
     @cached_property
     def policies(self) -> pd.DataFrame:
-        """One row a policy, averaged over seeds. For a regression, `accuracy` is 1 − loss."""
+        """One row a policy, averaged over seeds. For a regression, `accuracy` is 1 − loss.
+
+        Its margins cover the test cases only: another seed moves a point along its curve too.
+        """
         rows = self.table("summary")
         rows["is_regression"] = rows["accuracy"].isna()
         for prefix in ("", "shared_"):
             accuracy = rows[f"{prefix}accuracy"]
             rows[f"{prefix}accuracy_se"] = np.sqrt(accuracy * (1 - accuracy) / rows["n_test"])
             rows[f"{prefix}accuracy"] = accuracy.fillna(1 - rows[f"{prefix}loss"])
-        errors = {name: f"{name}_se" for name in ("reward", "accuracy", "shared_accuracy")}
-        return _over_seeds(rows, POLICY_KEYS, errors)
+        means = rows.groupby(POLICY_KEYS, dropna=False, sort=False).mean().reset_index()
+        for name in ("reward", "accuracy", "shared_accuracy"):
+            means[f"{name}_margin"] = margin(means[f"{name}_se"], seed_spread=0, seeds=1)
+        return means
 
     @cached_property
     def main(self) -> pd.DataFrame:
@@ -75,15 +80,7 @@ class Results:
 
     @cached_property
     def _differences(self) -> dict[tuple[str, ...], Estimate]:
-        rows = _over_seeds(self.table("differences"), COMPARISON_KEYS, {"difference": "se"})
-        rows = rows.set_index(COMPARISON_KEYS)[["difference", "difference_margin"]]
-        return {key: Estimate(*values) for key, *values in rows.itertuples()}
-
-
-def _over_seeds(rows: pd.DataFrame, keys: list[str], errors: dict[str, str]) -> pd.DataFrame:
-    """Means, and `COLUMN_margin` for each column whose standard error `errors` names."""
-    groups = rows.groupby(keys, dropna=False, sort=False)
-    means = groups.mean().assign(seeds=groups.size())
-    for column, error in errors.items():
-        means[f"{column}_margin"] = margin(means[error], groups[column].std(), means["seeds"])
-    return means.reset_index()
+        groups = self.table("differences").groupby(COMPARISON_KEYS)
+        gaps = groups["difference"]
+        margins = margin(groups["se"].mean(), gaps.std(), gaps.size())
+        return {key: Estimate(gap, margins[key]) for key, gap in gaps.mean().items()}

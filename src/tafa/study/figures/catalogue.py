@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-BANDS = "Bands are 95% intervals."
+BANDS = "Bands are 95% intervals over the test cases."
 SUMMARY, DIFFERENCES, EXAMPLES = "summary.parquet", "differences.parquet", "examples.npz"
 
 
@@ -77,7 +77,7 @@ FIGURES = {
         "global-.*",
         "Fig. 6",
         "tafa-interp against one tree for all stages (global), and against leaves that name a "
-        "feature in place of a template (feature-act). Bars are 95% intervals.",
+        "feature in place of a template (feature-act). Bars are 95% intervals over the cases.",
     ),
     "fig7": Entry(
         "stages.first_stage",
