@@ -6,7 +6,6 @@ What stands between `<!-- NAME -->` and `<!-- end -->` comes from the function N
 import json
 import re
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from statistics import mean
 
@@ -77,8 +76,8 @@ def our_lead():
     for dataset in results.datasets:
         ours = leader(results, dataset, OURS)
         others = set(results.main["method"]) - {*OURS, YARDSTICK}
-        lead, other = min((results.difference(dataset, ours, each), each) for each in others)
         found = {each: results.difference(dataset, ours, each) for each in in_order(others)}
+        lead, other = min((lead, each) for each, lead in found.items())
         unsure = [each for each, (value, margin) in found.items() if value <= margin]
         rows.append([dataset, ours, other, gap(lead), ", ".join(unsure) or "none"])
     head = ["Dataset", "The better of our two", "The nearest other", "Our lead"]
@@ -89,18 +88,19 @@ def sweeps():
     """The comparisons behind the claims that no other table covers."""
     found = results.table("claims").query("claim in ['1c', '3', '4', '6', '7'] and against.notna()")
     found["label"] = found["claim"] + ". against " + found["against"]
-    cells = {
-        (row.dataset, row.label): evidence(row.value, row.margin) for row in found.itertuples()
-    }
-    return by_dataset("Claim", found["label"].unique(), lambda *place: cells.get(place, ""))
+    return _findings("Claim", found["label"].unique(), found)
 
 
 def speed_ratios():
     found = results.table("claims").query("claim == '2' and against.notna()")
+    return _findings("Its time over tafa's", RIVALS, found.assign(label=found["against"]))
+
+
+def _findings(title, labels, found):
     cells = {
-        (row.dataset, row.against): evidence(row.value, row.margin) for row in found.itertuples()
+        (row.dataset, row.label): evidence(row.value, row.margin) for row in found.itertuples()
     }
-    return by_dataset("Its time over tafa's", RIVALS, lambda *place: cells.get(place, ""))
+    return by_dataset(title, labels, lambda *place: cells.get(place, ""))
 
 
 def pooling():
@@ -185,7 +185,6 @@ def cost_of_a_seed():
     return Table(["Core-minutes", *minutes.columns], rows)
 
 
-@cache
 def cost_of_the_study():
     """A seed that is not published is taken to cost what the others did."""
     done, samples = published_jobs(results), {}

@@ -23,14 +23,15 @@ TABLES = ("summary", "differences", "jobs")
 def add(run: Path, folder: Path) -> None:
     """Each dataset and seed of the run takes the place of any that the folder has."""
     new, old, is_first = Results(run), Results(folder), not (folder / "provenance.json").exists()
-    parts, runs = set(parts_of(new.table("summary"))), read_provenance(run)["runs"]
     tables = {name: read_table(run / f"{name}.parquet") for name in TABLES}
-    examples = new.examples
+    summary, runs = tables["summary"].to_pandas(), read_provenance(run)["runs"]
+    parts, examples = set(parts_of(summary)), new.examples
     if not is_first:
-        _refuse_to_lose_policies(old.table("summary"), new.table("summary"), folder)
+        published = old.table("summary")
+        _refuse_to_lose_policies(published, summary, folder)
         for name, table in tables.items():
             kept = read_table(folder / f"{name}.parquet")
-            kept = kept.filter(pa.array(~parts_of(old.table(name)).isin(parts)))
+            kept = kept.filter(pa.array(~parts_of(kept.to_pandas()).isin(parts)))
             tables[name] = pa.concat_tables([kept, table], promote_options="default")
         earlier = [
             each | {"parts": sorted(set(each["parts"]) - parts)}
@@ -38,7 +39,7 @@ def add(run: Path, folder: Path) -> None:
         ]
         runs = [each for each in earlier if each["parts"]] + runs
         # Figs. 1, 7 and 8 stay with the lowest seed.
-        is_lowest = new.table("summary")["seed"].min() <= old.table("summary")["seed"].min()
+        is_lowest = summary["seed"].min() <= published["seed"].min()
         examples = old.examples | examples if is_lowest else examples | old.examples
     for name, table in tables.items():
         table = table.sort_by([("dataset", "ascending"), ("seed", "ascending")])
