@@ -36,9 +36,10 @@ import os, pathlib, signal
 replace = pathlib.Path.replace
 
 def die_or_replace(scratch, target):
-    if pathlib.Path(target).match(os.environ.get("DIE_WRITING", "nothing")):
+    for victim in filter(pathlib.Path(target).match, os.environ.get("DIE_WRITING", "").split()):
         if not target.match("checkpoints/*/*") or target.exists():
             os.truncate(scratch, scratch.stat().st_size // 2)
+            pathlib.Path("died_writing").write_text(victim)
             os.killpg(0, signal.SIGKILL)
     return replace(scratch, target)
 
@@ -76,18 +77,21 @@ def assert_every_file_is_whole(folder):
 
 def test_a_kill_in_the_middle_of_a_write(study, monkeypatch):
     results, kept = study.folder / "killed", {}
-    for victim, finished_before in {
+    finished_before = {
         "loss_cache.parquet": "cube/seed=0/pr*.npz",
         "checkpoints/*/joint.npz": "cube/seed=0/pr*.npz",
         "tafa/main/lam=0.06/rollouts.parquet": "cube/seed=0/tafa/main/loss_cache.parquet",
         "summary.parquet": "cube/**/rollouts.parquet",
-    }.items():
-        monkeypatch.setitem(study.environment, "DIE_WRITING", victim)
+    }
+    # Snakemake takes independent jobs in no fixed order, so each run dies at the first it reaches.
+    while finished_before:
+        monkeypatch.setitem(study.environment, "DIE_WRITING", " ".join(finished_before))
         study.snakemake(*selection("killed"), succeeds=False, cores=1)
+        victim = (study.folder / "died_writing").read_text()
         assert list(results.rglob(".*.part"))
         assert "checkpoints" in victim or not list(results.rglob(victim))
         assert_every_file_is_whole(results)
-        kept = stamps(results, finished_before) | kept
+        kept = stamps(results, finished_before.pop(victim)) | kept
     monkeypatch.delitem(study.environment, "DIE_WRITING")
     study.snakemake(*selection("killed", omit=()))
     assert (results / "report.html").exists()
