@@ -119,6 +119,17 @@ def test_a_tree_meets_the_rival_that_is_allowed_as_many_leaves():
     assert [(ours.leaves, theirs.size) for ours, theirs in pairs] == [(9, 8), (50, 64)]
 
 
+def test_only_a_sweep_is_compared_at_a_lam_of_zero():
+    line = [Scored(lam, None, None, True, None) for lam in (0, 0.1)]
+    variants = "main", "bare", "without-vote"
+    lines = {("static", "main"): line} | {("tafa-plus", variant): line for variant in variants}
+    lams = {
+        (*ours, *theirs): [a.lam for a, _ in pairs] for ours, theirs, pairs in comparisons(lines)
+    }
+    assert lams["tafa-plus", "bare", "tafa-plus", "without-vote"] == [0, 0.1]
+    assert lams["tafa-plus", "main", "static", "main"] == [0.1]
+
+
 def test_the_yardstick_is_listed_but_does_not_lead(tmp_path):
     rewards = {"tafa": 0, "dime": 0.2, "exact-greedy": 0.3}
     gaps = {("a", a, b): rewards[a] - rewards[b] for a in rewards for b in rewards if a != b}

@@ -16,6 +16,7 @@ from tafa.study.figures.catalogue import drawable
 from tafa.study.provenance import parts_of, read_provenance, write_provenance
 from tafa.study.results import POLICY_KEYS, Results
 from tafa.study.steps import figure, report
+from tafa.study.sweeps import join_folder
 
 TABLES = ("summary", "differences", "jobs")
 
@@ -52,7 +53,7 @@ def draw(folder: Path) -> None:
     """Every figure, the claims and the report, without any other result."""
     results = Results(folder)
     folders = {
-        f"{row.variant}-{row.max_leaves:.0f}" if row.in_leaf_sweep else row.variant
+        join_folder(row.variant, int(row.max_leaves) if row.in_leaf_sweep else None)
         for row in results.policies.itertuples()
     }
     figures = drawable(folders | set(results.examples))

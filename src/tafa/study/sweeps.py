@@ -27,8 +27,18 @@ class Variant:
 
     @property
     def folder(self) -> str:
-        leaves = self.settings.get("max_leaves")
-        return self.name if leaves is None else f"{self.name}-{leaves}"
+        return join_folder(self.name, self.settings.get("max_leaves"))
+
+
+def join_folder(name: str, size: int | None) -> str:
+    """In a sweep of `max_leaves`, each size has a folder of its own."""
+    return name if size is None else f"{name}-{size}"
+
+
+def split_folder(folder: str, max_leaves: int | None) -> tuple[str, int | None]:
+    """Undoes `join_folder`, for a policy that was fitted with `max_leaves`."""
+    name = folder.removesuffix(f"-{max_leaves}")
+    return name, None if name == folder else max_leaves
 
 
 def variants(

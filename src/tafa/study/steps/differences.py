@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import permutations, product
 from math import log
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from tafa.core.tables import read_table, write_table
 from tafa.evaluation.statistics import paired_mean
 from tafa.study.context import Context
 from tafa.study.receipts import read_receipt
+from tafa.study.sweeps import split_folder
 
 EQUAL_ENOUGH = 2**0.5  # a ratio of leaves: half way between two sizes of ddt or sympol
 SCHEMA = pa.schema(
@@ -41,10 +42,10 @@ def run(job: Context) -> None:
     parts = defaultdict(list)
     for path in job.inputs_named("rollout.json"):
         cell = read_receipt(path)["job"]
-        parts[cell["dataset"], int(cell["seed"])].append(path)
+        parts[cell["dataset"], int(cell["seed"])].append((cell, path.parent))
     rows = []
-    for part, paths in parts.items():
-        for ours, theirs, pairs in comparisons(_read(paths)):
+    for part, policies in parts.items():
+        for ours, theirs, pairs in comparisons(_read(policies)):
             # A policy with `test_rows` was scored on the first cases only.
             gaps = [a.rewards[: len(b.rewards)] - b.rewards[: len(a.rewards)] for a, b in pairs]
             if gaps:
@@ -58,15 +59,13 @@ def comparisons(lines: Lines) -> Iterator[Comparison]:
     mains = [line for line in lines if line[1] == "main"]
     for ours, theirs in [*permutations(mains, 2), *_sweep_pairs(lines)]:
         if ours in lines and theirs in lines:
-            pairs = [(a, b) for a in lines[ours] for b in lines[theirs] if a.lam == b.lam > 0]
-            yield ours, theirs, [(a, b) for a, b in pairs if a.size == b.size]
+            yield ours, theirs, list(_at_equal_settings(lines, ours, theirs))
     for rival in (line for line in mains if line[0] in ("ddt", "sympol")):
         yield ("tafa-interp", "leaves"), rival, list(_at_equal_leaves(lines, rival))
 
 
 def _sweep_pairs(lines: Lines) -> Iterator[tuple[Line, Line]]:
     yield ("tafa", "search-mutation"), ("tafa", "search-plain")
-    yield ("tafa", "main"), ("tafa", "unpooled")
     yield ("tafa-plus", "main"), ("tafa-plus", "bare")
     for method, variant in lines:
         if variant == "main" and method != "tafa":
@@ -79,6 +78,14 @@ def _sweep_pairs(lines: Lines) -> Iterator[tuple[Line, Line]]:
             yield (method, "leaves"), (method, variant)
 
 
+def _at_equal_settings(lines: Lines, ours: Line, theirs: Line) -> Iterator[tuple[Scored, Scored]]:
+    """Two methods are not compared at λ = 0, where nothing has a price. A sweep names its own λ."""
+    is_sweep = ours[0] == theirs[0]
+    for a, b in product(lines[ours], lines[theirs]):
+        if (a.lam, a.size) == (b.lam, b.size) and (a.lam > 0 or is_sweep):
+            yield a, b
+
+
 def _at_equal_leaves(lines: Lines, rival: Line) -> Iterator[tuple[Scored, Scored]]:
     """Each size of tafa-interp meets the rival that is allowed about its number of leaves."""
     for ours in lines.get(("tafa-interp", "leaves"), []):
@@ -88,13 +95,12 @@ def _at_equal_leaves(lines: Lines, rival: Line) -> Iterator[tuple[Scored, Scored
                 yield ours, theirs
 
 
-def _read(paths: list[Path]) -> Lines:
+def _read(policies: list[tuple[dict[str, str], Path]]) -> Lines:
     lines: Lines = defaultdict(list)
-    for path in paths:
-        cell, fit = read_receipt(path)["job"], read_receipt(path.with_name("fit.json"))["facts"]
-        cases, lam = read_table(path.with_name("rollouts.parquet")), float(cell["lam"])
-        variant = cell["variant"].removesuffix(f"-{fit['max_leaves']}")
-        size = None if variant == cell["variant"] else fit["max_leaves"]
+    for cell, folder in policies:
+        fit = read_receipt(folder / "fit.json")["facts"]
+        cases, lam = read_table(folder / "rollouts.parquet"), float(cell["lam"])
+        variant, size = split_folder(cell["variant"], fit["max_leaves"])
         rewards = -(cases["loss"].to_numpy() + lam * cases["cost"].to_numpy())
         buys = bool(cases["cost"].to_numpy().any())
         lines[cell["method"], variant].append(Scored(lam, size, fit["leaves"], buys, rewards))

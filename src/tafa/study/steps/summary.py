@@ -9,6 +9,7 @@ import pyarrow as pa
 from tafa.core.tables import read_table, write_table
 from tafa.study.context import Context
 from tafa.study.receipts import read_receipt
+from tafa.study.sweeps import split_folder
 
 KEYS = {"dataset": pa.string(), "method": pa.string(), "seed": pa.int64(), "lam": pa.float64()}
 MEASURES = [
@@ -42,8 +43,8 @@ def run(job: Context) -> None:
         rollout, fit = read_receipt(path), read_receipt(policy / "fit.json")
         row = _typed(rollout["job"]) | fit["facts"] | rollout["facts"]
         row["seconds_per_instance"] = timings(method).get((variant.name, row["lam"]))
-        row["variant"] = variant.name.removesuffix(f"-{row['max_leaves']}")
-        row["in_leaf_sweep"] = row["variant"] != variant.name
+        row["variant"], size = split_folder(variant.name, row["max_leaves"])
+        row["in_leaf_sweep"] = size is not None
         policies.append(row)
         steps = [data / "prepare.json", data / "predictor.json", variant / "share.json"]
         receipts |= dict.fromkeys([*steps, policy / "fit.json", path, method / "timing.json"])
