@@ -23,11 +23,9 @@ def test_the_published_verdicts_follow_from_the_published_results():
     assert list(RESULTS.table("claims")["verdict"]) == list(judge(RESULTS)["verdict"])
 
 
-def test_each_published_seed_has_every_job_that_the_config_lists():
-    done = set(published_jobs(RESULTS))
-    parts = {(cell.dataset, cell.seed) for _, cell in done}
-    wanted = job_graph(default_plan(datasets=RESULTS.datasets))
-    assert done == {job for job in wanted if (job[1].dataset, job[1].seed) in parts}
+def test_every_job_that_the_config_lists_is_published():
+    datasets = [name.replace("gas", "gas-extract") for name in default_plan().config["datasets"]]
+    assert set(published_jobs(RESULTS)) == set(job_graph(default_plan(datasets=datasets)))
 
 
 def test_each_rule_asks_for_twice_what_its_jobs_took():
