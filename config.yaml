@@ -162,7 +162,7 @@ dataset_settings:
   mnist:
     # The official test set is the test set, so only the first two shares count.
     data: {source: mnist, split: [5, 1, 1], first_feature: 100}
-    max_seeds: 1  # one seed of it costs nearly as much as one of all the others
+    max_seeds: 1  # one seed of it costs about as much as one of all the others
     predictor: {width: 256, steps: 20000, rate: 0.002, typical_size: 40}
     lams: [0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.055, 0.06, 0.065, 0.07, 0.075]
     tree_lams: [0.05]

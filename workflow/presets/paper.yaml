@@ -27,6 +27,7 @@ dataset_settings:
         {width: 512, dropout: 0.3, horizon: 50, batch: 128, pretrain_steps: 20000, steps: 80000,
          rate: 0.001, weight_decay: 0, value_weight: 1, epsilon: 0.05, final_epsilon: 0.0001,
          rounds: 200, patience: 60}
+      # As many updates as the source makes, each on all 512 new transitions where it takes 128.
       jafa: &jafa
         {lams: *wide, width: 32, memory: 16, reads: 5, horizon: 256, pretrain_steps: 10000,
          pretrain_size: 256, anchor_steps: 0, steps: 40000, batch: 128, rate: 0.0007,
