@@ -149,8 +149,8 @@ def paper_preset():
 
 def _side_run(folder, dataset):
     """The default study and a side run, at seed 0 and the dataset's fixed λ."""
-    keep = "variant == 'main' and not in_leaf_sweep and seed == 0"
-    keep += f" and lam == {results.fixed_lam(dataset)}"
+    keep = f"variant == 'main' and seed == 0 and lam == {results.fixed_lam(dataset)}"
+    keep += f" and (not in_leaf_sweep or max_leaves == {MOST_LEAVES})"
     default = results.table("summary").query("dataset == @dataset")
     other = Results(PUBLISHED / folder).table("summary")
     return [rows.query(keep).set_index("method") for rows in (default, other)]
