@@ -166,6 +166,7 @@ dataset_settings:
     predictor: {width: 256, steps: 20000, rate: 0.002, typical_size: 40}
     lams: [0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.055, 0.06, 0.065, 0.07, 0.075]
     tree_lams: [0.05]
+    repair_lams: [0.05]
     search_sweep:
       {lams: [0.01, 0.03, 0.05], budget: 2500, rounds: 5, search_rows: 1500, neighbour_rows: 10000}
     methods:
