@@ -204,5 +204,5 @@ dataset_settings:
         {steps: 400000, rounds: 32, rate: 0.02, entropy: 0.01, trace_decay: 0.95, warm_up: 0,
          stop_bias: 3.5}
       sympol:
-        {steps: 600000, rounds: 24, rate: 0.003, leaf_rate_factor: 50, entropy: 0.01,
+        {steps: 2400000, rounds: 48, rate: 0.003, leaf_rate_factor: 50, entropy: 0.01,
          trace_decay: 0.9, warm_up: 0, stop_bias: 2.5}
