@@ -55,4 +55,4 @@ def _teacher_and_scale(axes: Axes, rows: pd.DataFrame) -> None:
     for reward in rows.loc[rows["variant"] == "frozen", "reward"]:
         axes.axhline(reward, color=look("tafa")["color"], linewidth=1, label="tafa, the teacher")
     axes.set_xscale("log")
-    plain_log(axes.xaxis, steps=(1, 2, 5))
+    plain_log(axes.xaxis, steps=(1, 3))
