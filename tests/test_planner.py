@@ -29,9 +29,9 @@ class TestJointContract(Contract):
 
 
 @cache
-def fitted(problem, look_ahead=True):
+def fitted(problem, look_ahead=True, steps=500):
     setup = problem()
-    method = Planner(steps=500, tuning_steps=0, look_ahead=look_ahead, **QUICK)
+    method = Planner(steps=steps, tuning_steps=0, look_ahead=look_ahead, **QUICK)
     return setup, registry.fit(method, setup, 0.05)
 
 
@@ -54,14 +54,15 @@ def test_joint_training_replaces_a_poor_predictor_and_still_looks_ahead():
 
 
 def test_one_fit_serves_every_lam_and_budget():
-    setup, agent = fitted(problems.switch)
+    # Buying the switch first saves half a feature, which a shorter fit learns only by luck.
+    setup, agent = fitted(problems.switch, steps=3000)
 
     def cost(policy):
         return np.mean([len(policy.decide(row)) for row in setup.problem.valid.x])
 
     assert 2 <= cost(agent.policy) < 3
     assert cost(agent.policy.at(2)) == cost(agent.policy.within(0)) == 0
-    assert 1 < cost(agent.policy.within(2.2)) <= 2.2
+    assert cost(agent.policy.within(2.2)) == 2
 
 
 def test_it_teaches_a_tree():
