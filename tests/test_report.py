@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tafa.core import TafaError
+from tafa.core import TafaError, storage
 from tafa.evaluation.statistics import margin, paired_mean
 from tafa.study import publish
 from tafa.study.provenance import read_provenance
@@ -169,6 +169,18 @@ def test_publishing_adds_seeds_replaces_them_and_loses_none(tmp_path):
     provenance = read_provenance(tmp_path / "published")
     assert [run["parts"] for run in provenance["runs"]] == [["a/seed=1"], ["a/seed=0"]]
     assert provenance["core_hours"] == {"fit": 0.04}
+
+
+def test_the_examples_stay_with_cube_and_then_with_the_lowest_seed(tmp_path):
+    def add(dataset, seed):
+        run = made_up.results(tmp_path / "run", {(dataset, "tafa", "static"): 1}, seeds=[seed])
+        storage.save({"mutation": f"{dataset} {seed}"}, run.folder / "examples.npz")
+        publish.add(run.folder, tmp_path / "published")
+        return Results(tmp_path / "published").examples["mutation"]
+
+    assert [add("mnist", 0), add("mnist", 1)] == ["mnist 0", "mnist 0"]
+    assert [add("cube", 1), add("cube", 0)] == ["cube 1", "cube 0"]
+    assert [add("mnist", 0), add("cube", 2)] == ["cube 0", "cube 0"]
 
 
 def test_the_predicted_time_follows_the_graph_and_the_cores():

@@ -39,9 +39,8 @@ def add(run: Path, folder: Path) -> None:
             for each in read_provenance(folder)["runs"]
         ]
         runs = [each for each in earlier if each["parts"]] + runs
-        # Figs. 1, 7 and 8 stay with the lowest seed.
-        is_lowest = summary["seed"].min() <= published["seed"].min()
-        examples = old.examples | examples if is_lowest else examples | old.examples
+        is_preferred = _example_rank(summary) <= _example_rank(published)
+        examples = old.examples | examples if is_preferred else examples | old.examples
     for name, table in tables.items():
         table = table.sort_by([("dataset", "ascending"), ("seed", "ascending")])
         write_table(table, folder / f"{name}.parquet")
@@ -60,6 +59,11 @@ def draw(folder: Path) -> None:
     for name in figures:
         figure.draw(results, name)
     report.write(results, figures)
+
+
+def _example_rank(summary: pd.DataFrame) -> tuple[bool, int]:
+    """Figs. 1, 7 and 8 show cube if it is there, as in a single run, and then the lowest seed."""
+    return min(zip(summary["dataset"] != "cube", summary["seed"], strict=True))
 
 
 def _refuse_to_lose_policies(old: pd.DataFrame, new: pd.DataFrame, folder: Path) -> None:
