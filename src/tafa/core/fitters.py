@@ -114,6 +114,13 @@ class Method(Settings, ABC):
     def fit(self, setup: Setup, shared: Any, lam: float) -> Agent:
         """Learn to maximise −(loss + lam × cost). `shared` must be left unchanged."""
 
+    def under_cap(self, setup: Setup, shared: Any) -> Any:
+        """What `prepare` would give for this capped problem, from what it gave without the cap.
+
+        Override it if that is cheaper than preparing anew, and the study's caps share one fit.
+        """
+        return self.prepare(setup)
+
     def shared_settings(self) -> dict[str, Any] | None:
         """The settings that `prepare` depends on, or None if the study should not share it."""
         if self.fit_only_settings is None:

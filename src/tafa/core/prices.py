@@ -76,6 +76,11 @@ class Prices:
         return float(self.cost(np.ones(len(self.price), bool)))
 
     @property
+    def most_features(self) -> int:
+        """No case can buy more than this many within the cap."""
+        return int((np.sort(self.price).cumsum() <= self.limit).sum())
+
+    @property
     def typical(self) -> float:
         """The mean price, which gives λ its scale; 1 if everything is free."""
         return self.total / len(self.price) or 1.0

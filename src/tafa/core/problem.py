@@ -152,3 +152,4 @@ class Dataset:
     problem: Problem
     test: Rows
     test_index: Array  # each test row's number in the source table
+    relevant: Array | None = None  # (test rows, features) those that a generated label depends on

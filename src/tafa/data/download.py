@@ -1,7 +1,9 @@
 """Gets a publisher's file: from the mirror if it is there, or else from the network."""
 
+import gzip
 import hashlib
 import logging
+import tarfile
 import time
 import zipfile
 import zlib
@@ -16,6 +18,8 @@ from tafa.data.source import RemoteFile
 
 log = logging.getLogger(__name__)
 
+BROKEN_ARCHIVES = EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error
+
 
 def fetch(
     file: RemoteFile,
@@ -27,6 +31,7 @@ def fetch(
 ) -> Path:
     """Put the checked file at its path under `folder`. `pause` doubles with each retry."""
     places: list[tuple[Path | str, float]] = [(mirror / file.path, 0)] if mirror else []
+    places += [(Path(file.installed), 0)] if file.installed else []
     places += [
         (url, pause * 2 ** (n - 1) if n else 0) for n in range(attempts) for url in file.urls
     ]
@@ -38,7 +43,7 @@ def fetch(
                 place.read_bytes() if isinstance(place, Path) else _download(place, file, timeout)
             )
             _check(file, content)
-        except (TafaError, OSError, zipfile.BadZipFile, zlib.error) as error:
+        except (TafaError, OSError, *BROKEN_ARCHIVES) as error:
             failures[str(place)] = getattr(error, "strerror", None) or error
             log.warning("cannot use %s: %s", place, error)
         else:
@@ -54,7 +59,9 @@ def _download(url: str, file: RemoteFile, timeout: float) -> bytes:
         downloader = pooch.HTTPDownloader(timeout=timeout)
         path = pooch.retrieve(url, None, "download", scratch, downloader=downloader)
         for member in file.members:
-            unpacked = pooch.Unzip()(path, "download", None)
+            unpacked = (pooch.Untar if url.endswith(".tgz") else pooch.Unzip)()(
+                path, "download", None
+            )
             if not (matches := [each for each in unpacked if Path(each).match(member)]):
                 raise TafaError(f"the archive holds no {member}")
             path = min(matches, key=len)
@@ -62,8 +69,11 @@ def _download(url: str, file: RemoteFile, timeout: float) -> bytes:
 
 
 def _check(file: RemoteFile, content: bytes) -> None:
-    plain = content if file.path.endswith(".gz") else content.replace(b"\r\n", b"\n")
-    if file.sha256 and hashlib.sha256(plain).hexdigest() != file.sha256:
+    """A checksum may be of the file as it is, or of its plain form: unpacked, or with LF ends."""
+    is_packed = file.path.endswith(".gz")
+    plain = gzip.decompress(content) if is_packed else content.replace(b"\r\n", b"\n")
+    found = {hashlib.sha256(form).hexdigest() for form in (content, plain)}
+    if file.sha256 and found.isdisjoint([file.sha256, *file.copies]):
         raise TafaError("its checksum is wrong")
     if file.lines and (lines := plain.strip().count(b"\n") + 1) != file.lines:
         raise TafaError(f"it has {lines:,} lines instead of {file.lines:,}")

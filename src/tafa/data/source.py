@@ -1,6 +1,6 @@
 """What a dataset's plug-in provides, and the settings that every dataset has."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -19,9 +19,11 @@ UCI = "https://archive.ics.uci.edu/static/public"
 class RemoteFile:
     path: str  # in a mirror, and in the folder that the source reads from
     urls: tuple[str, ...]
-    members: tuple[str, ...] = ()  # the way to it through zip archives, outermost first
+    members: tuple[str, ...] = ()  # the way to it through archives, outermost first
     sha256: str | None = None  # of a text file, with LF line ends: its copies differ in those
     lines: int | None = None  # stands in where no checksum is published
+    copies: tuple[str, ...] = ()  # the checksums of other files that give the same table
+    installed: str | None = None  # where a package of the system puts it
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,9 @@ class Source(Settings):
     files: ClassVar[tuple[RemoteFile, ...]] = ()  # the study fetches them before it calls `table`
     # A smaller source that runs in this one's place if the mirror has only its files.
     stand_in: ClassVar[str | None] = None
+    # In the form of the config's `prices` and `panels`, which override them.
+    real_prices: ClassVar[dict[str, float]] = {}
+    real_panels: ClassVar[dict[str, dict[str, Any]]] = {}
 
     def table(self, folder: Path, rng: np.random.Generator) -> Table:
         """Read the rows from `files`, which lie under `folder`, or generate them."""
@@ -61,7 +66,11 @@ class Source(Settings):
     def load(self, settings: DataSettings, folder: Path, seed: int) -> Dataset:
         table = self.table(folder, random_stream(seed, "generate"))
         parts = split(table, settings.split, settings.split_by_group, random_stream(seed, "split"))
-        return to_dataset(table, parts, _prices(settings, table.names), settings.first_feature)
+        return to_dataset(table, parts, self.priced(settings, table.names), settings.first_feature)
+
+    def priced(self, settings: DataSettings, names: list[str]) -> Prices:
+        prices, panels = self.real_prices | settings.prices, self.real_panels | settings.panels
+        return _prices(replace(settings, prices=prices, panels=panels), names)
 
     def check(self, settings: DataSettings) -> None:
         """Refuse settings that do not suit this source, before any job starts."""

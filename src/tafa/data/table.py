@@ -7,6 +7,8 @@ import numpy as np
 
 from tafa.core import Array, Dataset, Features, Prices, Problem, Rows, TafaError, Task
 
+Parts = tuple[Array, Array, Array]  # the numbers of the training, validation and test rows
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -17,12 +19,12 @@ class Table:
     standardise: bool = True
     groups: Array | None = None  # rows of one group are near-copies of each other
     official_test: int = 0  # this many rows at the end are the publisher's test set
+    widths: list[int] | None = None  # of each feature in columns of `x`, if some have several
+    relevant: Array | None = None  # (rows, features) those that a generated label depends on
 
 
-def split(
-    table: Table, shares: Sequence[float], by_group: bool, rng: np.random.Generator
-) -> tuple[Array, Array, Array]:
-    """The row numbers of the training, validation and test sets. Each comes out shuffled."""
+def split(table: Table, shares: Sequence[float], by_group: bool, rng: np.random.Generator) -> Parts:
+    """Each part comes out shuffled."""
     free = len(table.y) - table.official_test
     if not by_group:
         unit_of_row = np.arange(free)
@@ -38,9 +40,7 @@ def split(
     return shuffled_parts(part, shares, rng)
 
 
-def shuffled_parts(
-    part: Array, shares: Sequence[float], rng: np.random.Generator
-) -> tuple[Array, Array, Array]:
+def shuffled_parts(part: Array, shares: Sequence[float], rng: np.random.Generator) -> Parts:
     """The rows whose `part` is 0, 1 and 2. `shares` is for the error if one has none."""
     train, valid, test = (rng.permutation(np.flatnonzero(part == index)) for index in range(3))
     if not (len(train) and len(valid) and len(test)):
@@ -48,10 +48,8 @@ def shuffled_parts(
     return train, valid, test
 
 
-def to_dataset(
-    table: Table, parts: tuple[Array, Array, Array], prices: Prices, first_feature: int | None
-) -> Dataset:
-    features = Features.of(table.names, has_blanks=bool(np.isnan(table.x).any()))
+def to_dataset(table: Table, parts: Parts, prices: Prices, first_feature: int | None) -> Dataset:
+    features = Features.of(table.names, table.widths, has_blanks=bool(np.isnan(table.x).any()))
     if table.standardise:
         training = table.x[parts[0]].astype(float)
         spread = np.nanstd(training, axis=0)
@@ -64,4 +62,5 @@ def to_dataset(
         y = ((table.y - table.y[parts[0]].mean()) / table.y[parts[0]].std()).astype(np.float32)
     train, valid, test = (Rows(x, y)[rows] for rows in parts)
     problem = Problem(features, Task(table.n_classes), prices, train, valid, first_feature)
-    return Dataset(problem, test, parts[2])
+    relevant = None if table.relevant is None else table.relevant[parts[2]]
+    return Dataset(problem, test, parts[2], relevant)

@@ -56,13 +56,16 @@ class Aaco(Method):
             table = np.ascontiguousarray(setup.predictor.subset_losses(rows, _all_subsets(count)).T)
         return {"rows": rows, "table": table}
 
+    def under_cap(self, setup: Setup, shared: dict[str, Any]) -> dict[str, Any]:
+        return shared
+
     def fit(self, setup: Setup, shared: dict[str, Any], lam: float) -> Agent:
         count, rng = len(setup.problem.features), setup.rng("subsets")
         given = setup.predictor, setup.problem.prices, shared["rows"], first_feature(setup, lam)
         k = min(self.k, len(shared["rows"]))
         if shared["table"] is not None:
             return Agent(ListingOracle(*given, k, lam, shared["table"]), setup.predictor)
-        largest = min(self.max_size or count, count - 1)
+        largest = min(self.max_size or count, count - 1, setup.problem.prices.most_features)
         drawn = random_subsets(rng.integers(largest + 1, size=POOLS * self.subsets), count, rng)
         pools = drawn.reshape(POOLS, self.subsets, count)
         return Agent(SamplingOracle(*given, k, lam, pools), setup.predictor)

@@ -76,6 +76,9 @@ class Dime(Method):
         self._train(setup, learner)
         return learner.policy()
 
+    def under_cap(self, setup: Setup, shared: DimePolicy) -> DimePolicy:
+        return replace(shared, prices=setup.problem.prices)
+
     def fit(self, setup: Setup, shared: DimePolicy, lam: float) -> Agent:
         return Agent(replace(shared, lam=float(lam)), shared.predictor)
 

@@ -22,6 +22,14 @@ class Static(Method):
     def prepare(self, setup: Setup) -> dict[str, Any]:
         return nested_sets(setup, self.max_size, self.search_rows, self.tuning_steps)
 
+    def under_cap(self, setup: Setup, shared: dict[str, Any]) -> dict[str, Any]:
+        """At unequal prices, a new selection may find cheaper features to fill the cap with."""
+        prices = setup.problem.prices
+        if not prices.is_unit:
+            return self.prepare(setup)
+        size = prices.most_features
+        return shared | {"order": shared["order"][:size], "losses": shared["losses"][: size + 1]}
+
     def fit(self, setup: Setup, shared: dict[str, Any], lam: float) -> Agent:
         return best_prefix(shared, setup.problem.prices, lam)
 

@@ -142,3 +142,30 @@ def pretrain(
         with torch.no_grad():
             loss = subset_loss(problem.valid[: settings.check_rows], setup.rng("subsets"))
         training.report(reward=-loss.item())
+
+
+def train(
+    setup: Setup,
+    settings: Any,
+    networks: torch.nn.Module,
+    batch_loss: Callable[[Rows, np.random.Generator, float], torch.Tensor],
+    reward: Callable[[], float],
+    phase: str = "training",
+) -> None:
+    """Descend on batches of training rows, and keep the round with the best validation `reward`.
+
+    `settings` has `steps`, `rounds`, `batch`, `rate` and `weight_decay`. `batch_loss` is also told
+    how far the training has come, from 0 to 1.
+    """
+    optimiser = AdamW(networks.parameters(), settings.weight_decay)
+    rounds = min(settings.rounds, settings.steps)
+    training = Training(setup, phase, networks, [optimiser], rounds)
+    for index, rng in training:
+        networks.train()
+        for progress in round_progress(index, rounds, settings.steps):
+            loss = batch_loss(setup.problem.train.batch(settings.batch, rng), rng, progress)
+            optimiser.descend(loss, settings.rate * one_cycle(progress))
+        networks.eval()
+        training.check()
+        with torch.no_grad():
+            training.report(reward=reward())

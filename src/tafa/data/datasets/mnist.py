@@ -33,21 +33,28 @@ class Mnist(Source):
     )
 
     def table(self, folder: Path, rng: np.random.Generator) -> Table:
-        contents = [gzip.decompress((folder / file.path).read_bytes()) for file in self.files]
-        images = np.concatenate(
-            [np.frombuffer(each, np.uint8, offset=16) for each in contents[::2]]
-        )
-        labels = [np.frombuffer(each, np.uint8, offset=8) for each in contents[1::2]]
+        images, labels = read_images([folder / file.path for file in self.files])
         shrink = _bilinear_weights(28, SIDE)
-        pixels = shrink @ (images.reshape(-1, 28, 28) / np.float32(255)) @ shrink.T
-        return Table(
-            names=[f"r{row}c{column}" for row in range(SIDE) for column in range(SIDE)],
-            x=pixels.reshape(len(pixels), -1).clip(0, 1),
-            y=np.concatenate(labels),
-            n_classes=10,
-            standardise=False,
-            official_test=len(labels[1]),
-        )
+        return pixel_table((shrink @ images @ shrink.T).clip(0, 1), labels)
+
+
+def read_images(paths: list[Path]) -> tuple[Array, list[Array]]:
+    """All images, and each set's labels. The paths are of images and labels, for each set."""
+    contents = [gzip.decompress(path.read_bytes()) for path in paths]
+    images = np.concatenate([np.frombuffer(each, np.uint8, offset=16) for each in contents[::2]])
+    labels = [np.frombuffer(each, np.uint8, offset=8) for each in contents[1::2]]
+    return images.reshape(-1, 28, 28) / np.float32(255), labels
+
+
+def pixel_table(images: Array, labels: list[Array]) -> Table:
+    return Table(
+        names=[f"r{row}c{column}" for row, column in np.ndindex(images.shape[1:])],
+        x=images.reshape(len(images), -1),
+        y=np.concatenate(labels),
+        n_classes=10,
+        standardise=False,
+        official_test=len(labels[1]),
+    )
 
 
 def _bilinear_weights(source: int, target: int) -> Array:

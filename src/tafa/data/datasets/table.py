@@ -6,18 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from tafa.core import Dataset, Problem, Rows, TafaError, setting
-from tafa.core.sampling import random_stream
+from tafa.core import Dataset, TafaError, setting
 from tafa.core.validation import block_of, validated
+from tafa.data.datasets.tabular import encoded, stratified_parts
 from tafa.data.source import DataSettings, Source
-from tafa.data.table import shuffled_parts
 from tafa.data.user import PriceList, ReadOptions, encoding, read_prices
 from tafa.data.user.labelled import TASKS, Labelled, read_labelled
 from tafa.data.user.names import match_prices
 from tafa.data.user.suspects import suspects
-from tafa.data.user.target import Target, deal
 
 log = logging.getLogger(__name__)
 
@@ -32,23 +28,17 @@ class OwnTable(Source):
 
     def load(self, settings: DataSettings, folder: Path, seed: int) -> Dataset:
         """The encoding is learnt from the training rows alone."""
-        cases, rng = self._cases, random_stream(seed, "split")
+        cases = self._cases
         frame, y, others = cases.frame, cases.y, [cases.target, *cases.dropped]
         for note in (*cases.notes, *suspects(frame, y, cases.is_regression)):
             log.warning("%s: %s", self.path, note)
-        bounds = np.cumsum(settings.split[:2]) / sum(settings.split)
-        part = np.searchsorted(bounds, deal(y, cases.is_regression, rng), side="right")
-        parts = shuffled_parts(part, settings.split, rng)
+        parts = stratified_parts(y, cases.is_regression, settings.split, seed)
         features = encoding.describe(frame.iloc[parts[0]])
-        target = Target.of(y[parts[0]], cases.is_regression)
         panels = {title: (each["features"], each["fee"]) for title, each in settings.panels.items()}
         prices = match_prices(
             features.names, self._prices(settings) or None, panels, settings.max_cost, others
         )
-        rows = Rows(encoding.encode(features, frame), target.encode(y))
-        train, valid, test = (rows[part] for part in parts)
-        problem = Problem(features, target.task, prices, train, valid, settings.first_feature)
-        return Dataset(problem, test, parts[2])
+        return encoded(frame, y, cases.is_regression, parts, features, prices, settings)
 
     def check(self, settings: DataSettings) -> None:
         for key in {"path", "target"} - self.given:

@@ -33,6 +33,10 @@ class Cegb(Method):
         columns = Columns(setup.problem.features, setup.problem.train)
         return [self._fitted(setup.problem, columns, each) for each in self.trade_offs]
 
+    def under_cap(self, setup: Setup, shared: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """The trees know nothing of a cap, so only their scores change."""
+        return [_scored(each["trees"], setup.problem) for each in shared]
+
     def fit(self, setup: Setup, shared: list[dict[str, Any]], lam: float) -> Agent:
         best = min(shared, key=lambda each: (each["losses"] + lam * each["costs"]).min())
         lazy = best["trees"].first(np.argmin(best["losses"] + lam * best["costs"]))
@@ -47,7 +51,6 @@ class Cegb(Method):
         return [{"trade_offs": tuple(lam * factor for factor in factors), "rate": 0.2}]
 
     def _fitted(self, problem: Problem, columns: Columns, trade_off: float) -> dict[str, Any]:
-        """The trees, and the validation rows' mean loss and cost after 0, 1, 2, ... rounds."""
         features, task, prices = problem.features, problem.task, problem.prices
         booster = boosting.grow(
             task,
@@ -63,9 +66,13 @@ class Cegb(Method):
         )
         trees = boosting.as_trees(booster, features, task, columns.splits_of)
         trees = _from_prior(trees, problem)
-        lazy = LazyTrees(features, task, trees, boosting.trees_per_round(task))
-        losses, costs = lazy.by_round(problem.valid, prices)
-        return {"trees": lazy, "losses": losses, "costs": costs}
+        return _scored(LazyTrees(features, task, trees, boosting.trees_per_round(task)), problem)
+
+
+def _scored(trees: LazyTrees, problem: Problem) -> dict[str, Any]:
+    """With the validation rows' mean loss and cost after 0, 1, 2, ... rounds."""
+    losses, costs = trees.by_round(problem.valid, problem.prices)
+    return {"trees": trees, "losses": losses, "costs": costs}
 
 
 def _from_prior(trees: BoostedTrees, problem: Problem) -> BoostedTrees:

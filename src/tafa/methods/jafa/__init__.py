@@ -97,6 +97,10 @@ class Jafa(Method):
             self._train(setup, learner, "anchor", self.anchor_lam, self.anchor_steps)
         return {name: to_numpy(value) for name, value in learner.networks.state_dict().items()}
 
+    def under_cap(self, setup: Setup, shared: Weights) -> Weights:
+        """Its `fit` goes on training, and meets the cap there."""
+        return shared
+
     @torch_tools.isolated()
     def fit(self, setup: Setup, shared: Weights, lam: float) -> Agent:
         learner = Learner(self, setup)

@@ -63,6 +63,7 @@ class DatasetEntry(TypedDict, total=False):
     predictor: dict[str, Any]
     methods: dict[str, dict[str, Any]]
     max_seeds: Limit
+    test_rows: Limit
     lams: list[Amount]
     caps: list[Amount]
     tree_lams: list[Amount]
@@ -87,6 +88,8 @@ class Config(TypedDict):
     device: Annotated[str, Field(pattern="^(auto|cpu|mps|cuda(:[0-9]+)?)$")]
     gpu_partition: NotRequired[Annotated[str | None, NULL_AS_TEXT]]
     timing_seconds: Amount
+    report: NotRequired[Annotated[str, one_of(("paper", "benchmark"), "report")]]
+    compare_with: NotRequired[Annotated[str | None, NULL_AS_TEXT]]
     resources: dict[Annotated[str, one_of((*RULES, "others"), "rule")], Resources]
     method_settings: dict[Name, dict[str, Any]]
     dataset_settings: dict[Name, DatasetEntry]
@@ -96,6 +99,7 @@ class Config(TypedDict):
 STUDY_KEYS = {
     "module": str,
     "datasets": list[str],
+    "skip": Annotated[str | None, NULL_AS_TEXT],
     "lams": list[Amount],
     "leaf_sweep": list[Annotated[int, Field(ge=2)]],
     "test_rows": mapping_or(dict[Amount, Limit], Limit),

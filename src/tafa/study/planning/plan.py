@@ -96,16 +96,20 @@ class Plan:
 
     def test_rows(self, cell: Cell) -> int | None:
         """A mapping gives the number from each of its λ upwards."""
-        given = self.entry(cell.dataset, cell.method).get("test_rows")
+        given = (self.dataset(cell.dataset) | self.entry(cell.dataset, cell.method)).get(
+            "test_rows"
+        )
         if not isinstance(given, dict):
             return given
         reached = [lam for lam in given if lam <= Point.parse(cell.point).lam]
         return given[max(reached)] if reached else None
 
     def shared_by(self, cell: Cell) -> Cell | None:
-        """Where the work lies that the cell shares with other λ. A cap changes that work too."""
+        """Where the work lies that the cell shares with other λ, and perhaps with caps."""
         owner = self._owner(cell.dataset, cell.method, cell.variant)
-        return Cell(*cell[:3], owner) if owner and Point.parse(cell.point).cap is None else None
+        adapts = type(self.method(cell)).under_cap is not Method.under_cap
+        is_shared = owner and (adapts or Point.parse(cell.point).cap is None)
+        return Cell(*cell[:3], str(owner)) if is_shared else None
 
     def teacher(self, cell: Cell) -> Cell | None:
         taught_by = self.method(cell).taught_by()
@@ -147,17 +151,23 @@ class Plan:
         only = self.entry(dataset, method).get("datasets")
         if only is not None and not {dataset, self.defined[dataset]} & set(only):
             return False
+        if reason := self.entry(dataset, method).get("skip"):
+            return self._skip(method, f"on {dataset}", reason)
         data = self.data(dataset)
-        asked = {"prices": data.prices or data.panels, "caps": data.max_cost is not None}
+        is_priced = data.prices or data.panels or source_of(data).real_prices
+        asked = {"prices": is_priced, "caps": data.max_cost is not None}
         # Only a method that lacks this makes the plan read a user's table.
         if self._refusal(dataset, method, ["regression"]):
             asked["regression"] = source_of(data).is_regression
         return self._can(dataset, method, [need for need in asked if asked[need]], f"on {dataset}")
 
     def _can(self, dataset: str, method: str, needs: list[str], where: str) -> bool:
-        if reason := self._refusal(dataset, method, needs):
-            self.notices[f"Skipped {method} {where}: {reason}."] = None
-        return not reason
+        reason = self._refusal(dataset, method, needs)
+        return not reason or self._skip(method, where, reason)
+
+    def _skip(self, method: str, where: str, reason: str) -> bool:
+        self.notices[f"Skipped {method} {where}: {reason}."] = None
+        return False
 
     def _refusal(self, dataset: str, method: str, needs: list[str]) -> str | None:
         """A student can do only what its teacher can."""

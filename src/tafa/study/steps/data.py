@@ -20,4 +20,5 @@ def prepare(job: Context, settings: dict[str, Any]) -> None:
     """The test rows get a file of their own, which no fitting job is given."""
     dataset = load_dataset(DataSettings(**settings), job.layout.raw, int(job.cell.seed))
     storage.save(dataset.problem, job.folder / "problem.npz")
-    storage.save({"rows": dataset.test, "index": dataset.test_index}, job.folder / "test.npz")
+    test = {"rows": dataset.test, "index": dataset.test_index, "relevant": dataset.relevant}
+    storage.save(test, job.folder / "test.npz")

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tafa.core import Agent, Array, State, Task, storage
+from tafa.core import Agent, State, storage
 from tafa.core.tables import write_table
 from tafa.evaluation import rollout as evaluator
+from tafa.evaluation.scores import class_scores, purchases_needed
 from tafa.evaluation.timing import seconds_per_case
 from tafa.study.results.layout import Point
 from tafa.study.steps import Context
@@ -24,6 +25,8 @@ def rollout(job: Context, test_rows: int | None) -> dict[str, Any]:
     )
     # Test rows are stored shuffled, so the first ones are a fair sample.
     rows, index = test["rows"][:test_rows], test["index"][:test_rows]
+
+    relevant = test.get("relevant")
 
     evaluator.rollout(agent, problem, problem.valid[:2], fused=True)  # loads kernels, off the clock
     started = time.process_time()
@@ -41,9 +44,11 @@ def rollout(job: Context, test_rows: int | None) -> dict[str, Any]:
     }
     for label in range(task.n_classes):
         columns[f"p{label}"] = log.predictions[:, label].astype(np.float32)
+    shared = common.predict(State.reveal(problem.features, rows.x, log.bought))
+    columns["shared_prediction"] = task.answer(shared)
+    columns["shared_loss"] = task.loss(shared, rows.y).astype(float)
     write_table(columns, job.folder / "rollouts.parquet")
 
-    shared = common.predict(State.reveal(problem.features, rows.x, log.bought))
     companions = {
         f"{name}_reward": evaluator.rollout(Agent(policy, agent.predictor), problem, rows).reward(
             lam
@@ -52,13 +57,14 @@ def rollout(job: Context, test_rows: int | None) -> dict[str, Any]:
     }
     return {
         "n_test": len(rows),
-        "accuracy": _accuracy(task, log.predictions, rows.y),
+        **class_scores(task, log.predictions, rows.y),
         "loss": float(log.loss.mean(dtype=float)),
         "acquisitions": float(log.bought.sum(axis=1).mean()),
         "cost": float(log.cost.mean()),
         "reward": log.reward(lam),
-        "shared_accuracy": _accuracy(task, shared, rows.y),
-        "shared_loss": float(task.loss(shared, rows.y).mean(dtype=float)),
+        **{f"shared_{name}": x for name, x in class_scores(task, shared, rows.y).items()},
+        "shared_loss": float(columns["shared_loss"].mean()),
+        **({} if relevant is None else purchases_needed(log.purchases, relevant[:test_rows])),
         "reward_se": float(log.rewards(lam).std() / np.sqrt(len(rows))),
         "batch_seconds_per_instance": seconds / len(rows),
         **companions,
@@ -80,7 +86,3 @@ def timing(job: Context, policies: list[list[str]], seconds: float) -> None:
         policy = {"variant": variant, "lam": lam, "max_cost": cap}
         rows.append(policy | {"cases": cases, "seconds_per_instance": mean})
     write_table(rows, job.folder / "timings.parquet")
-
-
-def _accuracy(task: Task, predictions: Array, y: Array) -> float | None:
-    return None if task.is_regression else task.quality(predictions, y)

@@ -56,7 +56,11 @@ def fit(
             "own_seconds"
         ]
     with _fitting(job, method) as (setup, facts):
-        agent = method.fit(setup, shared if parent else method.prepare(setup), point.lam)
+        if not parent:
+            shared = method.prepare(setup)
+        elif point.cap is not None and not method.taught_by():
+            shared = method.under_cap(setup, shared)
+        agent = method.fit(setup, shared, point.lam)
         storage.save(agent, job.folder / "agent.npz")
     facts |= {
         "fit_seconds": facts.pop("own_seconds") + inherited_seconds,
