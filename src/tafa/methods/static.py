@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tafa.core import Agent, Look, Method, Setup, TableFacts, setting
-from tafa.templates.forward import best_prefix, nested_sets
+from tafa.templates.forward import best_prefix, nested_sets, nested_within
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,7 @@ class Static(Method):
         return nested_sets(setup, self.max_size, self.search_rows, self.tuning_steps)
 
     def under_cap(self, setup: Setup, shared: dict[str, Any]) -> dict[str, Any]:
-        """At unequal prices, a new selection may find cheaper features to fill the cap with."""
-        prices = setup.problem.prices
-        if not prices.is_unit:
-            return self.prepare(setup)
-        size = prices.most_features
-        return shared | {"order": shared["order"][:size], "losses": shared["losses"][: size + 1]}
+        return nested_within(shared, setup.problem.prices) or self.prepare(setup)
 
     def fit(self, setup: Setup, shared: dict[str, Any], lam: float) -> Agent:
         return best_prefix(shared, setup.problem.prices, lam)

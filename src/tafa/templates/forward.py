@@ -23,6 +23,13 @@ def nested_sets(
     return {"order": order, "predictor": tuned, "losses": losses}
 
 
+def nested_within(nested: dict[str, Any], prices: Prices) -> dict[str, Any] | None:
+    """The sets that fit under the cap. None at unequal prices, where others may fill it best."""
+    size = prices.most_features
+    fitting = {"order": nested["order"][:size], "losses": nested["losses"][: size + 1]}
+    return nested | fitting if prices.is_unit else None
+
+
 def best_prefix(nested: dict[str, Any], prices: Prices, lam: float) -> Agent:
     cost = prices.cost(prefixes(nested["order"], len(prices.price)))
     size = np.argmin(nested["losses"] + lam * cost)

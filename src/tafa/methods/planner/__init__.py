@@ -22,6 +22,7 @@ from tafa.core import (
     storable,
 )
 from tafa.core.sampling import CHECK_ROWS, Sampler, with_blanks
+from tafa.methods.planner.free_buying import without_stopping
 from tafa.methods.planner.learner import Learner, targets_of
 from tafa.methods.planner.openings import or_fixed_set, with_opening
 from tafa.methods.planner.policy import PlannerPolicy, Rule
@@ -29,7 +30,7 @@ from tafa.methods.planner.rules import choose_rules, mean_reward
 from tafa.methods.planner.value_network import ValueNetwork
 from tafa.methods.planner.walks import Exploration, walk
 from tafa.networks import torch_tools
-from tafa.templates.forward import nested_sets
+from tafa.templates.forward import nested_sets, nested_within
 from tafa.trainers.training import Training, round_progress
 
 CHARGES = 0.003, 0.4  # in nats: the dearest feature at the least λ, and the cheapest at the largest
@@ -131,13 +132,24 @@ class Planner(Method):
         policy = choose_rules(net, predictor, valid, self.look_ahead)
         return Prepared(policy, predictor, fixed_sets=fixed_sets)
 
+    def under_cap(self, setup: Setup, shared: Prepared) -> Prepared:
+        """The network stays as it is. Its `fit` finds the order that does best within the cap."""
+        assert isinstance(shared.policy, PlannerPolicy)
+        prices, sets = setup.problem.prices, shared.fixed_sets
+        sets = sets and (nested_within(sets, prices) or self._fixed_sets(setup))
+        policy = replace(shared.policy, worth=replace(shared.policy.worth, prices=prices))
+        return replace(shared, policy=policy, fixed_sets=sets)
+
     def fit(self, setup: Setup, shared: Agent, lam: float) -> Agent:
         assert isinstance(shared.policy, PlannerPolicy)
         agent = Agent(shared.policy.at(lam), shared.predictor)
-        if self.look_ahead:
+        if not lam:
+            rows = setup.problem.valid[: self.check_rows]
+            agent = without_stopping(setup.problem, agent, rows, self.openings, self.look_ahead)
+        elif self.look_ahead:
             agent = with_opening(setup.problem, agent, self.openings, self.check_rows)
         if isinstance(shared, Prepared) and shared.fixed_sets:
-            agent = or_fixed_set(setup.problem, agent, shared.fixed_sets)
+            agent = or_fixed_set(setup.problem, agent, shared.fixed_sets, lam)
         return agent
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def with_opening(problem: Problem, agent: Agent, tries: int, rows: int) -> Agent
     if not tries:
         return agent
     best = BestOnValidation(problem, rows, policy.lam, agent)
-    options = _promising(policy)[:tries].tolist()
+    options = promising(policy)[:tries].tolist()
     for _ in range(min(LONGEST_OPENING, policy.worth.horizon)):
         adopted = None
         for feature in options:
@@ -46,17 +46,16 @@ def with_opening(problem: Problem, agent: Agent, tries: int, rows: int) -> Agent
     return best.agent
 
 
-def or_fixed_set(problem: Problem, agent: Agent, fixed_sets: dict[str, Any]) -> Agent:
+def or_fixed_set(problem: Problem, agent: Agent, fixed_sets: dict[str, Any], lam: float) -> Agent:
     """The better on validation rows of the agent and the best fixed set, which may be empty."""
     assert isinstance(agent.policy, PlannerPolicy)
-    lam = agent.policy.lam
     fixed = best_prefix(fixed_sets, problem.prices, lam)
     assert isinstance(fixed.policy, FixedSet)
     fixed = replace(fixed, policy=replace(agent.policy, opening=fixed.policy.order, is_fixed=True))
     return max(agent, fixed, key=lambda each: validation_reward(each, problem, lam))
 
 
-def _promising(policy: PlannerPolicy) -> Array:
+def promising(policy: PlannerPolicy) -> Array:
     """The features that have a price, by their net worth before anything is known."""
     net, prices = policy.worth, policy.worth.prices
     first = net.first_layers(np.array([policy.lam]))[0]

@@ -65,14 +65,14 @@ def _outcomes(
         states, places = np.unique(stops, return_inverse=True)
         masks = walks.masks(states)
         scores = (
-            _steadied_losses(predictor, rows[walks.walk[states]], masks),
+            steadied_losses(predictor, rows[walks.walk[states]], masks),
             net.prices.cost(masks),
         )
         outcomes += list(np.column_stack(scores)[places.reshape(len(stops), -1)].mean(axis=1))
     return outcomes
 
 
-def _steadied_losses(predictor: Predictor, rows: Rows, masks: Array) -> Array:
+def steadied_losses(predictor: Predictor, rows: Rows, masks: Array) -> Array:
     """Half the real loss, and half the loss that the predictor expects, which has less noise."""
     predictions = predictor.predict(State.reveal(predictor.features, rows.x, masks))
     return (predictor.task.loss(predictions, rows.y) + predictor.task.uncertainty(predictions)) / 2
