@@ -182,8 +182,8 @@ def test_every_method_has_a_contract_suite():
         return [base, *(suite for child in base.__subclasses__() for suite in suites(child))]
 
     tested = {type(suite.method) for suite in suites(Contract)}
-    # The suite's problems are not cube, which is all that exact-greedy knows.
-    names = set(registry.builtin_names()) - {"exact-greedy"}
+    # The suite's problems are not the generated datasets, which are all that a yardstick knows.
+    names = set(registry.builtin_names()) - {"exact-greedy", "true-model"}
     assert set(map(registry.method_class, names)) <= tested
 
 

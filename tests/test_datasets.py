@@ -70,3 +70,49 @@ def test_prices_and_panels_go_by_name():
     assert (prices.cost(np.arange(20) < 3), prices.cap) == (6.5, 9)
     with pytest.raises(TafaError, match="prices: unknown feature 'X19'; did you mean 'x19'"):
         load_dataset(DataSettings("cube", rows=50, prices={"X19": 1}), Path(), 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "features", "counts", "dropped"),
+    [
+        ("heart", 13, [164, 139], []),
+        ("thyroid", 20, [166, 368, 6666], ["FTI"]),
+        ("physionet", 41, [10_293, 1707], []),
+        ("spam", 57, [2531, 1679], []),
+        ("bank", 15, [39_922, 5289], ["duration"]),
+        ("ckd", 24, [150, 250], []),
+        ("actg", 21, [1618, 521], ["time"]),
+    ],
+)
+def test_the_benchmarks_tables_are_whole_but_for_what_gives_the_label_away(
+    mirror, source, features, counts, dropped
+):
+    dataset = load_dataset(DataSettings(source), mirror, seed=0)
+    parts, names = (
+        (dataset.problem.train, dataset.problem.valid, dataset.test),
+        dataset.problem.features.names,
+    )
+    assert np.bincount(np.concatenate([part.y for part in parts])).tolist() == counts
+    assert len(names) == features and not set(dropped) & set(names)
+
+
+def test_physionet_keeps_its_blanks_and_housing_is_a_regression(mirror):
+    icu, housing = (
+        load_dataset(DataSettings(x), mirror, 0).problem for x in ("physionet", "housing")
+    )
+    assert icu.features.has_blanks and np.isnan(icu.train.x).mean() > 0.1
+    assert housing.task.is_regression and len(housing.features) == 9
+
+
+@pytest.mark.parametrize(
+    ("source", "bought", "cost"),
+    [
+        ("heart", ["chol"], 7.27),
+        ("heart", ["chol", "fbs"], 10.37),
+        ("heart", ["thalach", "thal", "exang"], 191.2),
+        ("thyroid", ["age", "TSH", "T3"], 33.09),
+    ],
+)
+def test_real_prices_charge_a_panels_fee_once(mirror, source, bought, cost):
+    problem = load_dataset(DataSettings(source), mirror, 0).problem
+    assert problem.prices.cost(np.isin(problem.features.names, bought)) == pytest.approx(cost)

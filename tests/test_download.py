@@ -3,11 +3,13 @@
 import gzip
 import hashlib
 import io
+import shutil
 import threading
 import time
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import urlparse
 
 import numpy as np
@@ -176,6 +178,22 @@ def test_the_mirror_comes_first_unless_its_copy_is_wrong(server, tmp_path, mirro
     assert len(SOURCES.find("grid")().table(tmp_path / "raw", None).y) == 2
 
 
+def test_an_installed_copy_comes_before_a_download(server, tmp_path):
+    (installed := tmp_path / "installed.csv").write_bytes(CONTENT[GRID])
+    file = replace(local(GRID, server), installed=str(installed))
+    assert (fetch(file, tmp_path / "raw").read_bytes(), server.requests) == (CONTENT[GRID], 0)
+
+
+def test_a_tar_archive_is_unpacked(server, tmp_path, monkeypatch):
+    path, content = "regression/housing.csv", b"rooms,median_house_value\n3,1000\n"
+    (tmp_path / "housing").mkdir()
+    (tmp_path / "housing/housing.csv").write_bytes(content)
+    archive = Path(shutil.make_archive(tmp_path / "packed", "gztar", tmp_path, "housing"))
+    monkeypatch.setitem(CONTENT, path, content)
+    monkeypatch.setitem(PAGES, urlparse(FILES[path].urls[0]).path, archive.read_bytes())
+    assert fetch(local(path, server), tmp_path / "raw").read_bytes() == content
+
+
 def test_a_part_of_the_gas_file_does_not_pass_for_it(server, tmp_path):
     path = "gas/HT_Sensor_dataset.dat"
     with pytest.raises(TafaError, match="3 lines instead of 928,992"):
@@ -184,6 +202,6 @@ def test_a_part_of_the_gas_file_does_not_pass_for_it(server, tmp_path):
 
 def test_the_real_files_match_their_checksums(mirror, tmp_path):
     for file in FILES.values():
-        if file.sha256:
+        if file.sha256 and not file.installed:
             copy = fetch(replace(file, urls=()), tmp_path, mirror)
             assert copy.read_bytes() == (mirror / file.path).read_bytes()

@@ -16,8 +16,9 @@ from benchmarks.default.targets import mean_of, targets
 from tafa.core.files import write_text
 from tafa.study.planning.graph import JobGraph
 from tafa.study.report.claims import CLAIMS, RIVALS
+from tafa.study.report.frame import scope
 from tafa.study.report.leaderboard import leader
-from tafa.study.report.page import evidence, scope
+from tafa.study.report.page import evidence
 from tafa.study.report.tables import Table, duration, fixed, gap, rounded
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results

@@ -13,13 +13,21 @@ report: benchmark
 compare_with: results/published/benchmark
 timing_seconds: 0.05
 
-# Training is sized by the table alone. These are the sizes for a table that is neither small nor wide.
+# Training is sized by the table alone. These sizes are for one that is neither small nor wide.
 method_settings:
-  tafa: {templates: 64, candidates: 1000, rounds: 4, max_size: 20, search_rows: 3000, k: 50, neighbour_rows: 12000, tuning_steps: 400}
-  tafa-plus: {candidates: 600, rounds: 3, max_size: 20, neighbour_rows: 12000, shared_tuning_steps: 1500, tuning_steps: 400}
+  tafa:
+    {templates: 64, candidates: 1000, rounds: 4, max_size: 20, search_rows: 3000, k: 50,
+     neighbour_rows: 12000, tuning_steps: 400}
+  tafa-plus:
+    {candidates: 600, rounds: 3, max_size: 20, neighbour_rows: 12000, shared_tuning_steps: 1500,
+     tuning_steps: 400}
+  planner: {horizon: 20, tuning_steps: 6000}
   aaco: {k: 20, subsets: 100, max_size: 10, neighbour_rows: 12000}
   dime: {horizon: 20, steps: 6000}
-  jafa: &jafa {horizon: 16, pretrain_size: 16, anchor_steps: 5000, anchor_lam: 0.02, steps: 400, rounds: 5}
+  jafa:
+    {horizon: 16, pretrain_size: 16, anchor_steps: 5000, anchor_lam: 0.02, steps: 400, rounds: 5}
+  sefa: {width: 64, check_rows: 1000}
+  eddi: {check_rows: 1000}
   static: {max_size: 30, search_rows: 4000, tuning_steps: 2000}
   cegb: {trade_offs: [0.0001, 0.0005, 0.002, 0.008, 0.03, 0.1, 0.3], rounds: 200}
   true-model: {datasets: [cube-noisy, cube-nm, syn1, syn2, syn3]}
@@ -105,9 +113,19 @@ dataset_settings:
     lams: [0.001, 0.003, 0.01, 0.03]
     caps: [3, 5, 10]
     methods: &small
-      tafa: &small_tafa {candidates: 400, k: 30, tuning_steps: 200, pooled_lams: [0.002, 0.01, 0.04]}
+      tafa: &small_tafa
+        {candidates: 400, k: 30, tuning_steps: 200, pooled_lams: [0.002, 0.01, 0.04]}
       dime: {width: 64, pretrain_steps: 300, steps: 800, rate: 0.005, weight_decay: 0.3}
-      jafa: &small_jafa {pretrain_steps: 500, anchor_steps: 1000, anchor_lam: 0.005, steps: 200, weight_decay: 0.3}
+      jafa: &small_jafa
+        {pretrain_steps: 500, anchor_steps: 1000, anchor_lam: 0.005, steps: 200, weight_decay: 0.3}
+      planner: {width: 64, second_width: 64, steps: 1200, tuning_steps: 600, knots: 6}
+      tafa-actor: {width: 64, warm_steps: 300, steps: 100}
+      gdfs: {width: 64, steps: 400, rate: 0.002, weight_decay: 0.5}
+      sefa: {steps: 500, rate: 0.003, weight_decay: 0.3, rounds: 10}
+      eddi: {width: 64, steps: 800}
+      ol: {steps: 1000, rate: 0.003, weight_decay: 0.5}
+      cae: {steps: 500, tuning_steps: 200}
+      permutation: {tuning_steps: 200}
   ckd:
     data: {source: ckd, split: [3, 1, 1]}
     predictor: *small_predictor
@@ -132,10 +150,29 @@ dataset_settings:
     lams: [0.005, 0.01, 0.025, 0.05]
     caps: [10, 20, 30]
     methods:
-      tafa: {max_size: 30, search_rows: 1500, pooled_lams: [0.005, 0.02, 0.05], neighbour_rows: 6000, tuning_steps: 200}
-      tafa-plus: {max_size: 30, search_rows: 1000, neighbour_rows: 6000, check_rows: 500, shared_tuning_steps: 1000, tuning_steps: 200}
+      tafa:
+        {max_size: 30, search_rows: 1500, pooled_lams: [0.005, 0.02, 0.05], neighbour_rows: 6000,
+         tuning_steps: 200}
+      tafa-plus:
+        {max_size: 30, search_rows: 1000, neighbour_rows: 6000, check_rows: 500,
+         shared_tuning_steps: 1000, tuning_steps: 200}
+      planner:
+        {width: 128, horizon: 30, steps: 2500, tuning_steps: 1500, joint_steps: 3000,
+         check_rows: 1000, openings: 2, fall_back: false}
+      tafa-actor: {rows: 4000, warm_steps: 400, steps: 200, rounds: 2, check_rows: 500}
       aaco: {k: 10, subsets: 40, neighbour_rows: 6000}
-      dime: {width: 128, horizon: 30, steps: 8000, rate: 0.01, value_weight: 5, check_rows: 1000, rounds: 10}
-      jafa: {horizon: 30, pretrain_size: 30, rate: 0.002, warm_rate: 0.0005, purchase_rate_factor: 0.03, check_rows: 500, steps: 200, rounds: 2}
+      dime:
+        {width: 128, horizon: 30, steps: 8000, rate: 0.01, value_weight: 5, check_rows: 1000,
+         rounds: 10}
+      jafa:
+        {horizon: 30, pretrain_size: 30, rate: 0.002, warm_rate: 0.0005, purchase_rate_factor: 0.03,
+         check_rows: 500, steps: 200, rounds: 2}
+      gdfs: {horizon: 30, steps: 1500, batch: 32, check_rows: 500, rounds: 5}
+      sefa: {skip: "it needs an encoder for each of the 784 pixels, which takes hours to train"}
+      eddi: {skip: "each purchase needs 16 predictions for each of the 784 pixels"}
+      ol: {horizon: 30, steps: 4000, check_rows: 500, rounds: 5}
+      cae: {sizes: [5, 10, 20, 30], batch: 32}
+      permutation: {sizes: [5, 10, 20, 30], draws: 1, check_rows: 1000}
+      random: {horizon: 30, check_rows: 500}
       static: {search_rows: 1000}
       cegb: {trade_offs: [0.01, 0.03, 0.1], rounds: 30, rate: 0.3}

@@ -16,7 +16,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from tafa.core import TafaError
 from tafa.study import cluster
-from tafa.study.figures.catalogue import FIGURES
+from tafa.study.figures.catalogue import ENTRIES
 from tafa.study.planning.config import RULES
 from tafa.study.planning.graph import JobGraph
 from tafa.study.planning.plan import Plan

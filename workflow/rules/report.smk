@@ -42,6 +42,26 @@ rule differences:
         JOB
 
 
+rule standings:
+    """The benchmark's policies, with the published ones that this run leaves out."""
+    input:
+        inputs_of("standings"),
+    output:
+        ROOT / "standings.parquet",
+    log:
+        ROOT / "logs/standings.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs("standings"),
+    params:
+        call=call_of("standings"),
+    message:
+        "standings"
+    shell:
+        JOB
+
+
 rule examples:
     """The single policies that figures show."""
     input:
@@ -92,7 +112,7 @@ rule figure:
     log:
         ROOT / "logs/{figure}.log",
     wildcard_constraints:
-        figure=one_of(FIGURES),
+        figure=one_of(ENTRIES),
     conda:
         ENVIRONMENT
     resources:
@@ -106,11 +126,11 @@ rule figure:
 
 
 rule report:
-    """The verdicts on the paper's claims, and the page."""
+    """The page, with the verdicts on the paper's claims or with the benchmark's tables."""
     input:
         inputs_of("report"),
     output:
-        ROOT / "claims.parquet",
+        directory(ROOT / "tables") if plan.is_benchmark else ROOT / "claims.parquet",
         ROOT / "report.html",
     log:
         ROOT / "logs/report.log",

@@ -31,7 +31,7 @@ class Cae(FixedSetsMethod):
     weight_decay: float = setting(0.01, minimum=0)
     initial_spread: float = setting(0.02, minimum=0)  # of the logits
 
-    look = Look("#999999", "+", place=19)
+    look = Look("#CC3311", "+", place=19)
     assumes_log_loss = True
     rounds = len(TEMPERATURES)
 

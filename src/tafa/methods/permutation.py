@@ -13,7 +13,7 @@ class Permutation(FixedSetsMethod):
     draws: int = setting(5, minimum=1)  # replacements of each feature
     check_rows: int = setting(4000, minimum=1)  # validation rows that they are made in
 
-    look = Look("#777777", "2", place=20)
+    look = Look("#663333", "d", place=20)
 
     def select(self, setup: Setup, sizes: list[int]) -> list[Array]:
         order = self.ranking(setup)

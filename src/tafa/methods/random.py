@@ -11,7 +11,7 @@ from tafa.trainers.stopping import AdvisedMethod, Adviser, best_per_price, while
 
 @dataclass(frozen=True)
 class Random(AdvisedMethod):
-    look = Look("#BBBBBB", ".", place=21)
+    look = Look("#888888", ".", place=21)
 
     def learn(self, setup: Setup) -> tuple[Adviser, Predictor]:
         return Lottery(setup.predictor, int(setup.rng("random").integers(2**62))), setup.predictor

@@ -46,10 +46,10 @@ class Sefa(AdvisedMethod):
     encoder_width: int = setting(20, minimum=1)
     width: int = setting(100, minimum=1)  # of the predictor's two hidden layers
     beta: float = setting(0.0005, minimum=0)  # the weight of the codes' divergence from the prior
-    training_samples: int = setting(8, minimum=1)  # codes drawn for each row of a batch
+    training_samples: int = setting(32, minimum=1)  # codes drawn for each row of a batch
     samples: int = setting(32, minimum=2)  # and for each decision or prediction
-    steps: int = setting(4000, minimum=1)
-    batch: int = setting(128, minimum=2)
+    steps: int = setting(3000, minimum=1)
+    batch: int = setting(64, minimum=2)
     rate: float = setting(0.005, exclusiveMinimum=0)
     weight_decay: float = setting(0.05, minimum=0)
     rounds: int = setting(5, minimum=1)  # validation checks, each on a quarter of `check_rows`

@@ -43,7 +43,7 @@ class TafaActor(Method):
     rounds: int = setting(4, minimum=1)  # of each phase; each has new rollouts
     check_rows: int = setting(2000, minimum=1)
 
-    look = Look("#6699CC", "8", place=5)
+    look = Look("#33BBEE", "8", place=5)
     assumes_log_loss = True
 
     def taught_by(self) -> tuple[str, str]:

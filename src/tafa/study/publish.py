@@ -6,30 +6,37 @@ python -m tafa.study.publish draw FOLDER
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tafa.core import TafaError, storage
 from tafa.core.tables import read_table, write_table
-from tafa.study.figures.catalogue import drawable
+from tafa.study.figures.catalogue import BENCHMARK_FIGURES, STANDINGS, drawable
 from tafa.study.results.layout import join_folder
 from tafa.study.results.provenance import parts_of, read_provenance, write_provenance
 from tafa.study.results.reading import POLICY_KEYS, Results
+from tafa.study.results.standings import Standings
 from tafa.study.steps import report
 
 TABLES = ("summary", "differences", "jobs")
+BENCHMARK_TABLES = ("summary", "standings", "jobs")
 
 
 def add(run: Path, folder: Path) -> None:
     """Each dataset and seed of the run takes the place of any that the folder has."""
-    new, old, is_first = Results(run), Results(folder), not (folder / "provenance.json").exists()
-    tables = {name: read_table(run / f"{name}.parquet") for name in TABLES}
-    summary, runs = new.table("summary"), read_provenance(run)["runs"]
-    parts, examples = set(parts_of(summary)), new.examples
+    is_first, names = not (folder / "provenance.json").exists(), _tables_of(run)
+    tables = {name: read_table(run / f"{name}.parquet") for name in names}
+    summary, runs = Results(run).table("summary"), read_provenance(run)["runs"]
+    parts = set(parts_of(summary))
+    if names == BENCHMARK_TABLES:
+        tables["standings"] = tables["standings"].filter(~pc.field("is_borrowed"))
     if not is_first:
-        published = old.table("summary")
-        _refuse_to_lose_policies(published, summary, folder)
+        if names != _tables_of(folder):
+            raise TafaError(f"only one of {run} and {folder} holds a benchmark")
+        _refuse_to_lose_policies(Results(folder).table("summary"), summary, folder)
         for name, table in tables.items():
             kept = read_table(folder / f"{name}.parquet")
             kept = kept.filter(pa.array(~parts_of(kept.to_pandas()).isin(parts)))
@@ -39,18 +46,24 @@ def add(run: Path, folder: Path) -> None:
             for each in read_provenance(folder)["runs"]
         ]
         runs = [each for each in earlier if each["parts"]] + runs
-        is_preferred = _example_rank(summary) <= _example_rank(published)
-        examples = old.examples | examples if is_preferred else examples | old.examples
+    if names == TABLES:
+        examples = Results(run).examples if is_first else _examples(Results(run), Results(folder))
+        storage.save(examples, folder / "examples.npz", compress=True)
     for name, table in tables.items():
         table = table.sort_by([("dataset", "ascending"), ("seed", "ascending")])
         write_table(table, folder / f"{name}.parquet")
-    storage.save(examples, folder / "examples.npz", compress=True)
     write_provenance(folder, Results(folder).table("jobs"), runs)
 
 
 def draw(folder: Path) -> None:
     """Every figure, the claims and the report, without any other result."""
     results = Results(folder)
+    if _tables_of(folder) == BENCHMARK_TABLES:
+        figures = drawable(set(Standings(results).protocols), BENCHMARK_FIGURES)
+        for name in figures:
+            report.draw(results, name)
+        report.write_leaderboard(results, figures)
+        return
     folders = {
         join_folder(row.variant, int(row.max_leaves) if row.in_leaf_sweep else None)
         for row in results.policies.itertuples()
@@ -59,6 +72,15 @@ def draw(folder: Path) -> None:
     for name in figures:
         report.draw(results, name)
     report.write(results, figures)
+
+
+def _tables_of(folder: Path) -> tuple[str, ...]:
+    return BENCHMARK_TABLES if (folder / STANDINGS).exists() else TABLES
+
+
+def _examples(new: Results, old: Results) -> dict[str, Any]:
+    is_preferred = _example_rank(new.table("summary")) <= _example_rank(old.table("summary"))
+    return old.examples | new.examples if is_preferred else new.examples | old.examples
 
 
 def _example_rank(summary: pd.DataFrame) -> tuple[bool, int]:

@@ -93,7 +93,7 @@ def best_stop(paths: Paths, lam: float) -> tuple[int, float]:
     thresholds = [-np.inf, *(levels[1:] + levels[:-1]) / 2]
     means = []
     for threshold in thresholds:
-        stops = (paths.urges <= threshold).argmax(axis=1)
+        stops = (paths.urges[:, :-1] > threshold).cumprod(axis=1).sum(axis=1)
         means.append(np.take_along_axis(totals, np.minimum(stops[:, None], steps), 1).mean(axis=0))
     # Of equals the fewest purchases, and then the lowest threshold.
     horizon, index = np.unravel_index(np.argmin(np.transpose(means)), (len(steps), len(means)))
@@ -102,7 +102,7 @@ def best_stop(paths: Paths, lam: float) -> tuple[int, float]:
 
 @dataclass(frozen=True)
 class AdvisedMethod(Method):
-    """One fit serves every λ and every cap. At λ = 0 it stops only at its horizon or its cap."""
+    """One fit serves every λ and every cap. With neither, it stops only at its horizon."""
 
     horizon: int = setting(20, minimum=1)  # purchases in a case, at most
     check_rows: int = setting(2000, minimum=1)  # validation rows that choose when to stop
@@ -119,10 +119,21 @@ class AdvisedMethod(Method):
         return {"adviser": adviser, "predictor": predictor, "paths": list(paths)}
 
     def under_cap(self, setup: Setup, shared: dict[str, Any]) -> dict[str, Any]:
-        return shared
+        """At unit prices a cap only cuts the paths short."""
+        problem, advice = setup.problem, (shared["adviser"], shared["predictor"])
+        if problem.prices.is_unit:
+            paths = [each[:, : problem.prices.most_features + 1] for each in shared["paths"]]
+        else:
+            paths = list(self.follow(problem, *advice, self.check_rows))
+        return shared | {"paths": paths}
 
     def fit(self, setup: Setup, shared: dict[str, Any], lam: float) -> Agent:
-        stop = best_stop(Paths(*shared["paths"]), lam) if lam else (self.horizon, -np.inf)
+        paths, stop = Paths(*shared["paths"]), (self.horizon, -np.inf)
+        if lam:
+            stop = best_stop(paths, lam)
+        elif setup.problem.prices.cap < np.inf:
+            # On a small table, filling the cap can make the predictions worse.
+            stop = int(paths.losses.mean(axis=0).argmin()), -np.inf
         return Agent(Advised(shared["adviser"], *stop), shared["predictor"])
 
     def follow(self, problem: Problem, adviser: Adviser, predictor: Predictor, rows: int) -> Paths:

@@ -148,7 +148,8 @@ class Planner(Method):
             agent = without_stopping(setup.problem, agent, rows, self.openings, self.look_ahead)
         elif self.look_ahead:
             agent = with_opening(setup.problem, agent, self.openings, self.check_rows)
-        if isinstance(shared, Prepared) and shared.fixed_sets:
+        has_budget = lam > 0 or setup.problem.prices.cap < np.inf
+        if has_budget and isinstance(shared, Prepared) and shared.fixed_sets:
             agent = or_fixed_set(setup.problem, agent, shared.fixed_sets, lam)
         return agent
 

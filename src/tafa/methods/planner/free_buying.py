@@ -36,13 +36,13 @@ def without_stopping(
         return policies[index], scores[index]
 
     lams = start.worth.spread(LAMS + 2)[1:-1]
-    pairs = product(lams, FORESIGHTS[1:]) if look_ahead else ()
-    best, scores = best_of([ranking(lams[0], 0), *(ranking(*pair) for pair in pairs)])
-    firsts = promising(start.at(lams[LAMS // 2]))[: openings * look_ahead]
-    if len(firsts):
-        opened, theirs = best_of(
-            [ranking(best.lam, best.rule.foresight, x) for x in firsts[:, None]]
-        )
+    middle, foresights = lams[LAMS // 2], FORESIGHTS[1:] if look_ahead else ()
+    rules = [(lams[0], 0), *product(lams, foresights)]
+    best, scores = best_of([ranking(*rule) for rule in rules])
+    if foresights and len(firsts := promising(start.at(middle))[:openings, None]):
+        # The best rule after a good first purchase is often not the best one without it.
+        first = best_of([ranking(middle, foresights[0], each) for each in firsts])[0].opening
+        opened, theirs = best_of([ranking(*rule, first) for rule in rules])
         if is_ahead(theirs, scores, EVIDENCE):
             best = opened
     return replace(agent, policy=best)

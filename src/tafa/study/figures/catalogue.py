@@ -8,6 +8,7 @@ from tafa.study.results.layout import Cell, Point
 
 BANDS = "Bands are 95% intervals over the test cases."
 SUMMARY, DIFFERENCES, EXAMPLES = "summary.parquet", "differences.parquet", "examples.npz"
+STANDINGS = "standings.parquet"
 
 
 class Entry(NamedTuple):
@@ -112,12 +113,40 @@ FIGURES = {
     ),
 }
 
+CURVES = (
+    "Each column picks out a few methods, and shows the others in grey. Tables with two classes "
+    "are shown by AUROC. Each method answers with its own predictor."
+)
+# Each needs a protocol, in place of a variant.
+BENCHMARK_FIGURES = {
+    "ranks": Entry(
+        "ranks.critical_differences",
+        "soft|hard",
+        "Mean ranks",
+        "Methods are ranked by test reward on each dataset, and 1 is the best. A black bar joins "
+        "methods that Nemenyi's test does not tell apart at the 5% level.",
+        (STANDINGS,),
+    ),
+    "speed": Entry(
+        "ranks.rank_and_time",
+        "soft|hard",
+        "Quality against decision time",
+        "The time is that of all purchases and the prediction for one case on one thread, as a "
+        "geometric mean over the datasets. It measures these implementations: gdfs, sefa, eddi, "
+        "ol and random decide in NumPy, and most others in compiled loops.",
+        (STANDINGS,),
+    ),
+    "soft": Entry("multiples.soft", "soft", "Under a soft budget", CURVES, (STANDINGS,)),
+    "hard": Entry("multiples.hard", "hard", "Under a hard cap", CURVES, (STANDINGS,)),
+}
+ENTRIES = FIGURES | BENCHMARK_FIGURES
 
-def drawable(names: set[str]) -> list[str]:
+
+def drawable(names: set[str], entries: dict[str, Entry] = FIGURES) -> list[str]:
     """The figures that these variant folders and examples can fill."""
     return [
         figure
-        for figure, entry in FIGURES.items()
+        for figure, entry in entries.items()
         if any(re.fullmatch(entry.needs, name) for name in names)
     ]
 
@@ -125,6 +154,12 @@ def drawable(names: set[str]) -> list[str]:
 def fills(cell: Cell) -> str:
     """The name that `drawable` knows a policy by."""
     return cell.variant if Point.parse(cell.point).cap is None else "caps"
+
+
+def protocol_of(cell: Cell) -> str:
+    """A policy at λ = 0 with no cap has none."""
+    lam, cap = Point.parse(cell.point)
+    return "hard" if cap is not None else "soft" if lam else ""
 
 
 def examples(cells: list[Cell], entry_of: Callable[[str], dict[str, Any]]) -> dict[str, Cell]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,12 @@ WRITTEN_BY = {
     catalogue.SUMMARY: "summary",
     catalogue.DIFFERENCES: "differences",
     catalogue.EXAMPLES: "examples",
+    catalogue.STANDINGS: "standings",
     "provenance.json": "provenance",
+}
+REPORTS_READ = {
+    "report": (catalogue.SUMMARY, catalogue.DIFFERENCES, catalogue.EXAMPLES, "provenance.json"),
+    "leaderboard": (catalogue.STANDINGS, "provenance.json"),
 }
 # For the named targets: how many of a cell's fields a rule's jobs have, and the file to ask for.
 TARGETS = {
@@ -92,6 +97,9 @@ class JobGraph:
         self.cache_users = [m for m, kind in plan.classes.items() if kind.shared_file == LOSS_CACHE]
         self.examples = catalogue.examples(plan.cells, plan.dataset)
         self.figures = catalogue.drawable({*map(catalogue.fills, plan.cells), *self.examples})
+        if plan.is_benchmark:
+            protocols = set(map(catalogue.protocol_of, plan.cells))
+            self.figures = catalogue.drawable(protocols, catalogue.BENCHMARK_FIGURES)
 
     def experiments(self) -> list[Job]:
         """The jobs from `prepare` to `timing`. Each comes after its parents."""
@@ -200,6 +208,17 @@ class JobGraph:
     def _differences(self) -> Job:
         return self._closing("differences", {}, [(self.job("summary"), catalogue.SUMMARY)])
 
+    def _standings(self) -> Job:
+        plan, published = self.plan, self.plan.published
+        fitters = {name: plan.predictor(name) for name in plan.datasets}
+        arguments = {
+            "predictors": {name: digest(m, _settings(x)) for name, (m, x) in fitters.items()},
+            "skips": list(plan.skips),
+            "published": published and str(published),
+        }
+        job = self._closing("standings", arguments, [(self.job("summary"), catalogue.SUMMARY)])
+        return replace(job, user_files=[published / catalogue.STANDINGS] if published else [])
+
     def _examples(self) -> Job:
         reads = [(self.job("fit", cell), "agent.npz") for cell in self.examples.values()]
         return self._closing("examples", {"cells": self.examples}, reads)
@@ -212,14 +231,15 @@ class JobGraph:
         return self._closing("provenance", {"config": config}, reads)
 
     def _figure(self, name: str) -> Job:
-        entry = catalogue.FIGURES[name]
+        entry = catalogue.ENTRIES[name]
         reads = [(self.job(WRITTEN_BY[file]), file) for file in entry.reads]
         return self._closing("figure", {"name": name, "guests": self.guests}, reads, entry.module)
 
     def _report(self) -> Job:
-        reads = [(self.job(step), file) for file, step in WRITTEN_BY.items()]
+        step = "leaderboard" if self.plan.is_benchmark else "report"
+        reads = [(self.job(WRITTEN_BY[file]), file) for file in REPORTS_READ[step]]
         reads += [(self.job("figure", name), f"figures/{name}.png") for name in self.figures]
-        return self._closing("report", {"figures": self.figures, "guests": self.guests}, reads)
+        return self._closing(step, {"figures": self.figures, "guests": self.guests}, reads)
 
     @property
     def guests(self) -> dict[str, str]:

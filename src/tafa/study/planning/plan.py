@@ -11,6 +11,7 @@ from tafa.core.errors import naming, unknown
 from tafa.data.datasets import SOURCES, DataSettings, source_of
 from tafa.methods.registry import METHODS
 from tafa.predictors import PREDICTORS
+from tafa.study.figures.catalogue import STANDINGS, protocol_of
 from tafa.study.planning import config as configs
 from tafa.study.results.layout import Cell, Layout, Point, join_folder
 
@@ -29,6 +30,8 @@ class Plan:
         self.defined = configs.dataset_names(config)
         self.modules, self.classes = configs.method_modules(config), configs.method_classes(config)
         self.notices: dict[str, None] = {}  # what the run does other than it was asked, in order
+        self.skips: dict[tuple[str, str, str], None] = {}  # a dataset, a method and the reason
+        self.is_benchmark = config.get("report") == "benchmark"
         self.dataset, self.variants = cache(self._dataset), cache(self._variants)
         self.data = cache(self._data)
         self._method, self._owner = cache(self._create), cache(self._find_owner)
@@ -40,6 +43,14 @@ class Plan:
             raise TafaError(f"the config selects no policy: {reasons}")
         for cell in self.cells:
             self.method(self.teacher(cell) or cell)  # refuses settings that conflict
+        if self.is_benchmark:
+            self._check_benchmark()
+
+    @property
+    def published(self) -> Path | None:
+        """The folder of results that a benchmark takes the methods it leaves out from."""
+        folder = self.config.get("compare_with")
+        return Path(folder).expanduser() if folder else None
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -117,6 +128,19 @@ class Plan:
             raise TafaError(f"{cell.method}: {unknown('teacher', taught_by[0], self.classes)}")
         return taught_by and cell._replace(method=taught_by[0], variant=taught_by[1])
 
+    def _check_benchmark(self) -> None:
+        """Ranks compare all methods at the same λ and on the same cases."""
+        if self.published and not (self.published / STANDINGS).is_file():
+            raise TafaError(f"compare_with: {self.published} holds no results of a benchmark")
+        if not any(map(protocol_of, self.cells)):
+            raise TafaError("a benchmark needs a λ above 0, or a cap")
+        for dataset, method in dict.fromkeys((cell.dataset, cell.method) for cell in self.cells):
+            if own := sorted(self.entry(dataset, method).keys() & {"lams", "test_rows"}):
+                raise TafaError(
+                    f"{method} on {dataset} sets '{own[0]}', which a benchmark takes from the "
+                    "dataset alone, so that all methods are ranked alike"
+                )
+
     def _data(self, dataset: str) -> DataSettings:
         data = self.config["dataset_settings"][self.defined[dataset]]["data"]
         if self.defined[dataset] != dataset:
@@ -152,21 +176,22 @@ class Plan:
         if only is not None and not {dataset, self.defined[dataset]} & set(only):
             return False
         if reason := self.entry(dataset, method).get("skip"):
-            return self._skip(method, f"on {dataset}", reason)
+            return self._skip(dataset, method, reason)
         data = self.data(dataset)
         is_priced = data.prices or data.panels or source_of(data).real_prices
         asked = {"prices": is_priced, "caps": data.max_cost is not None}
         # Only a method that lacks this makes the plan read a user's table.
         if self._refusal(dataset, method, ["regression"]):
             asked["regression"] = source_of(data).is_regression
-        return self._can(dataset, method, [need for need in asked if asked[need]], f"on {dataset}")
+        return self._can(dataset, method, [need for need in asked if asked[need]])
 
-    def _can(self, dataset: str, method: str, needs: list[str], where: str) -> bool:
+    def _can(self, dataset: str, method: str, needs: list[str], where: str = "on") -> bool:
         reason = self._refusal(dataset, method, needs)
-        return not reason or self._skip(method, where, reason)
+        return not reason or self._skip(dataset, method, reason, where)
 
-    def _skip(self, method: str, where: str, reason: str) -> bool:
-        self.notices[f"Skipped {method} {where}: {reason}."] = None
+    def _skip(self, dataset: str, method: str, reason: str, where: str = "on") -> bool:
+        self.notices[f"Skipped {method} {where} {dataset}: {reason}."] = None
+        self.skips[dataset, method, reason] = None
         return False
 
     def _refusal(self, dataset: str, method: str, needs: list[str]) -> str | None:
@@ -180,11 +205,7 @@ class Plan:
     def _points(self, dataset: str, method: str, folder: str, variant: Variant) -> list[str]:
         points = [Point(lam) for lam in variant.lams]
         caps = self.dataset(dataset).get("caps")
-        if (
-            folder == "main"
-            and caps
-            and self._can(dataset, method, ["caps"], f"at the caps of {dataset}")
-        ):
+        if folder == "main" and caps and self._can(dataset, method, ["caps"], "at the caps of"):
             points += [Point(cap=cap) for cap in caps]
         return list(dict.fromkeys(map(str, points)))
 

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# Cells hold numbers and names, and the only special character that a name may have is _.
+TO_LATEX = str.maketrans({"_": r"\_", "−": "$-$", "±": r"$\pm$"})
+
 
 class Table(NamedTuple):
     head: list[str]
@@ -11,6 +14,13 @@ class Table(NamedTuple):
     def filled_rows(self) -> list[list[str]]:
         """Those with more than a label."""
         return [row for row in self.rows if any(row[1:])]
+
+    def latex(self) -> str:
+        """A `tabular` with the rules of the booktabs package."""
+        head, *rows = (" & ".join(x).translate(TO_LATEX) + r" \\" for x in [self.head, *self.rows])
+        start = rf"\begin{{tabular}}{{l{'r' * (len(self.head) - 1)}}}"
+        lines = [start, r"\toprule", head, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+        return "\n".join(lines) + "\n"
 
 
 def fixed(value: float, digits: int = 3) -> str:

@@ -18,7 +18,7 @@ from tafa.methods.registry import METHODS
 POLICY_KEYS = ["dataset", "method", "variant", "lam", "max_leaves", "in_leaf_sweep", "max_cost"]
 COMPARISON_KEYS = ["dataset", "method", "variant", "reference", "reference_variant"]
 # For a method that declares no look, or whose module is not at hand.
-GUEST_COLOUR, GUEST_MARKERS = "#882255", "<>dH8"
+GUEST_COLOUR, GUEST_MARKERS = "#EE3377", "<>dH8"
 
 
 class Estimate(NamedTuple):

@@ -14,7 +14,8 @@ STEPS = {
         "fitting": ["predictor", "share", "fit"],
         "evaluation": ["rollout", "timing"],
         "summary": ["summary", "differences", "examples", "provenance"],
-        "report": ["figure", "report"],
+        "standings": ["standings"],
+        "report": ["figure", "report", "leaderboard"],
     }.items()
     for step in steps
 }

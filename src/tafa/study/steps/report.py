@@ -1,4 +1,4 @@
-"""Draws the figures, judges the paper's claims, and writes the report."""
+"""Draws the figures, and writes the report: on the paper's claims, or the benchmark's."""
 
 import importlib
 
@@ -7,11 +7,13 @@ import pyarrow as pa
 
 from tafa.core.files import atomic, write_text
 from tafa.core.tables import write_table
-from tafa.study.figures.catalogue import FIGURES
+from tafa.study.figures.catalogue import ENTRIES
 from tafa.study.figures.style import STYLE
+from tafa.study.report import benchmark, boards
 from tafa.study.report.claims import judge
 from tafa.study.report.page import page
 from tafa.study.results.reading import Results
+from tafa.study.results.standings import Standings
 from tafa.study.steps import Context
 
 CLAIMS = pa.schema(
@@ -29,8 +31,12 @@ def report(job: Context, figures: list[str], guests: dict[str, str]) -> None:
     write(Results(job.layout.root, guests), figures)
 
 
+def leaderboard(job: Context, figures: list[str], guests: dict[str, str]) -> None:
+    write_leaderboard(Results(job.layout.root, guests), figures)
+
+
 def draw(results: Results, name: str) -> None:
-    entry = FIGURES[name]
+    entry = ENTRIES[name]
     function = getattr(importlib.import_module(entry.module), entry.function.partition(".")[2])
     with matplotlib.rc_context(STYLE):
         drawn = function(results)
@@ -44,3 +50,9 @@ def write(results: Results, figures: list[str]) -> None:
     verdicts = judge(results)
     write_table(pa.Table.from_pandas(verdicts, CLAIMS), results.folder / "claims.parquet")
     write_text(results.folder / "report.html", page(results, verdicts, figures))
+
+
+def write_leaderboard(results: Results, figures: list[str]) -> None:
+    standings = Standings(results)
+    boards.write_tables(standings, results.folder / "tables")
+    write_text(results.folder / "report.html", benchmark.page(standings, figures))

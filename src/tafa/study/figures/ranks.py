@@ -1,0 +1,110 @@
+"""The benchmark at a glance: mean ranks, and what they cost in time."""
+
+from itertools import product
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+
+from tafa.study.figures.panels import plain_log
+from tafa.study.results.reading import Results
+from tafa.study.results.standings import PROTOCOLS, Standings, critical_difference
+
+NO_RANKS = "Ranks need two methods on one dataset."
+# Where a label may stand, in points from its marker, the nearest first.
+LABEL_PLACES = [(x, y) for y, x in product((0, 8, -8, 16, -16, 24, -24), (7, -7))]
+
+
+def critical_differences(results: Results) -> Figure:
+    standings = Standings(results)
+    most = max(len(standings.mean_ranks(each)) for each in standings.protocols)
+    height = (1.5 + 0.13 * most) * len(standings.protocols)
+    figure = Figure(figsize=(8, height), layout="constrained")
+    panels = figure.subplots(len(standings.protocols), squeeze=False)[:, 0]
+    for protocol, axes in zip(standings.protocols, panels, strict=True):
+        ranks, count = standings.mean_ranks(protocol), len(standings.ranks(protocol))
+        if ranks.empty:
+            axes.set_title(NO_RANKS)
+            axes.set_axis_off()
+            continue
+        distance = critical_difference(count, len(ranks))
+        title = f"mean rank on {count} dataset{'s' * (count > 1)}"
+        axes.set_title(f"{PROTOCOLS[protocol]}: {title} (critical difference {distance:.1f})")
+        _diagram(axes, standings, ranks, cliques(ranks.to_numpy(), distance))
+    return figure
+
+
+def cliques(ranks: np.ndarray, distance: float) -> list[tuple[int, int]]:
+    """The first and last place of each longest run of ascending ranks within the distance."""
+    lasts = np.searchsorted(ranks, ranks + distance, "right") - 1
+    firsts = np.unique(lasts, return_index=True)[1]
+    return [(first, lasts[first]) for first in firsts if lasts[first] > first]
+
+
+def _diagram(
+    axes: Axes, standings: Standings, ranks: pd.Series, bars: list[tuple[int, int]]
+) -> None:
+    """Demšar's: the better half is named on the left, and the other on the right."""
+    count, half, top = len(ranks), ceil(len(ranks) / 2), 0.4 * len(bars) + 1.1
+    for row, (first, last) in enumerate(bars):
+        ends = ranks.iloc[[first, last]] + [-0.06, 0.06]
+        axes.plot(ends, [0.5 + 0.4 * row] * 2, color="black", linewidth=2.5, zorder=4)
+    for place, (method, rank) in enumerate(ranks.items()):
+        is_left, look = place < half, standings.results.look(method)
+        edge, y = (0.8, top + place) if is_left else (count + 0.2, top + count - 1 - place)
+        axes.plot([rank, rank, edge], [0, y, y], color=look.colour)
+        axes.annotate(
+            f"{method}  {rank:.1f}" if is_left else f"{rank:.1f}  {method}",
+            (edge, y),
+            (-4 if is_left else 4, 0),
+            textcoords="offset points",
+            ha="right" if is_left else "left",
+            va="center",
+            weight="bold" if method in standings.newcomers else None,
+        )
+    axes.set(xlim=(0.8, count + 0.2), ylim=(top + half - 0.3, 0), yticks=[])
+    axes.set_xticks(range(1, count + 1))
+    axes.xaxis.tick_top()
+    axes.spines[:].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.grid(False)
+
+
+def rank_and_time(results: Results) -> Figure:
+    standings = Standings(results)
+    figure = Figure(figsize=(4.8 * len(standings.protocols), 4.4), layout="constrained")
+    panels, points = figure.subplots(1, len(standings.protocols), squeeze=False)[0], []
+    for protocol, axes in zip(standings.protocols, panels, strict=True):
+        ranks, times = standings.mean_ranks(protocol), standings.typical_seconds(protocol)
+        points.append({method: (times[method], rank) for method, rank in ranks.items()})
+        for method, point in points[-1].items():
+            look = results.look(method)
+            axes.plot(*point, color=look.colour, marker=look.marker, markersize=8)
+        axes.set(title=PROTOCOLS[protocol] if len(ranks) else NO_RANKS, xscale="log")
+        axes.set(xlabel="seconds per case", ylabel="mean rank (1 is best)")
+        axes.set_ylim(max(len(ranks), 1) + 0.5, 0.5)
+        axes.margins(x=0.2)
+        plain_log(axes.xaxis)
+    figure.draw_without_rendering()  # labels are placed by where things end up
+    for axes, named in zip(panels, points, strict=True):
+        _label(axes, named, standings.newcomers)
+    return figure
+
+
+def _label(axes: Axes, points: dict[str, tuple[float, float]], bold: list[str]) -> None:
+    """Each name takes the nearest place at which it covers the least."""
+    centres, radius = [axes.transData.transform(each) for each in points.values()], 5
+    taken = [Bbox([centre - radius, centre + radius]) for centre in centres]
+    for name, point in points.items():
+        label = axes.annotate(name, point, (0, 0), textcoords="offset points", va="center")
+        label.set(fontweight="bold" if name in bold else "normal", in_layout=False)
+        overlaps = []
+        for x, y in LABEL_PLACES:
+            label.set(position=(x, y), ha="left" if x > 0 else "right")
+            overlaps.append(label.get_window_extent().count_overlaps(taken))
+        x, y = LABEL_PLACES[np.argmin(overlaps)]
+        label.set(position=(x, y), ha="left" if x > 0 else "right")
+        taken.append(label.get_window_extent())

@@ -1,0 +1,111 @@
+"""The benchmark's scores, ranks and paired differences, from `standings.parquet`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm, studentized_range, t
+
+from tafa.evaluation.statistics import margin
+from tafa.study.results.reading import Estimate, Results
+
+BLOCKS = 40  # of test cases, over which two methods are paired
+PROTOCOLS = {"soft": "Soft budget", "hard": "Hard cap"}
+MEASURES = {"reward": "Reward", "accuracy": "Accuracy", "auroc": "AUROC", "macro_f1": "Macro-F1"}
+SHARED = [f"shared_{name}" for name in MEASURES]
+
+
+@dataclass(frozen=True)
+class Standings:
+    results: Results
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        return self.results.table("standings")
+
+    @cached_property
+    def policies(self) -> pd.DataFrame:
+        """By seed. One at λ = 0 with no cap belongs to neither protocol, as it has no budget."""
+        rows = self.rows[self.rows["skipped"].isna()]
+        protocol = np.select([rows["max_cost"].notna(), rows["lam"] > 0], ["hard", "soft"], "")
+        shared_reward = -(rows["shared_loss"] + rows["lam"] * rows["cost"])
+        return rows.assign(protocol=protocol, shared_reward=shared_reward)
+
+    @cached_property
+    def protocols(self) -> list[str]:
+        return [name for name in PROTOCOLS if name in set(self.policies["protocol"])]
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        return list(self.policies["dataset"].unique())
+
+    @cached_property
+    def newcomers(self) -> list[str]:
+        """The methods of this run, if it is set against published ones."""
+        own = self.policies.loc[~self.policies["is_borrowed"], "method"]
+        return self.results.in_order(own) if self.policies["is_borrowed"].any() else []
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """By protocol, dataset and method: means over the seeds and the λ or the caps."""
+        columns = [*MEASURES, *SHARED, "cost", "seconds_per_instance"]
+        rows = self.policies[self.policies["protocol"] != ""]
+        return rows.groupby(["protocol", "dataset", "method"], sort=False)[columns].mean()
+
+    def by_dataset(self, protocol: str, measure: str = "reward") -> pd.DataFrame:
+        """(datasets, methods), without the yardsticks."""
+        table = self.scores.xs(protocol)[measure].unstack()
+        methods = [m for m in self.results.in_order(table) if not self.results.is_yardstick(m)]
+        return table.loc[[name for name in self.datasets if name in table.index], methods]
+
+    def ranks(self, protocol: str, measure: str = "reward") -> pd.DataFrame:
+        return stretched_ranks(self.by_dataset(protocol, measure))
+
+    def mean_ranks(self, protocol: str, measure: str = "reward") -> pd.Series:
+        """The best first."""
+        return self.ranks(protocol, measure).mean().dropna().sort_values(kind="stable")
+
+    def typical_seconds(self, protocol: str) -> pd.Series:
+        """Each method's time for one case, as a geometric mean over the datasets."""
+        return np.exp(np.log(self.by_dataset(protocol, "seconds_per_instance")).mean())
+
+    def difference(self, protocol: str, dataset: str, ours: str, theirs: str) -> Estimate | None:
+        """In mean reward, on the same cases. None if one of the two did not run."""
+        keys = [(protocol, dataset, method) for method in (ours, theirs)]
+        if ours == theirs or not all(key in self._by_seed for key in keys):
+            return None
+        (our_means, our_blocks), (their_means, their_blocks) = map(self._by_seed.__getitem__, keys)
+        gaps, blocks = our_means - their_means, our_blocks - their_blocks
+        count = blocks.shape[1]
+        # `margin` takes the error over cases as known, and this one is estimated from few blocks.
+        widening = t.ppf(0.975, count - 1) / norm.ppf(0.975)
+        error = widening * blocks.std(axis=1, ddof=1).mean() / np.sqrt(count)
+        return Estimate(gaps.mean(), float(margin(error, pd.Series(gaps).std(), len(gaps))))
+
+    @cached_property
+    def _by_seed(self) -> dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]]:
+        """A method's mean reward at each seed, and the same in each block."""
+        found = {}
+        for key, rows in self.policies.groupby(["protocol", "dataset", "method"]):
+            seeds = [own for _, own in rows.groupby("seed")]
+            blocks = [np.stack(own["reward_blocks"]).mean(axis=0) for own in seeds]
+            found[key] = np.array([own["reward"].mean() for own in seeds]), np.array(blocks)
+        return found
+
+
+def stretched_ranks(scores: pd.DataFrame) -> pd.DataFrame:
+    """1 is the best in each row. Where some are missing, the rest still span the whole range.
+
+    Otherwise a dataset that few methods ran on would flatter them all. A row with one score is
+    left out. Scores that differ only by rounding are tied.
+    """
+    scores = scores[scores.count(axis=1) > 1].dropna(axis=1, how="all")
+    ranks = scores.round(6).rank(axis=1, ascending=False)
+    return 1 + (ranks - 1).mul((scores.shape[1] - 1) / (scores.count(axis=1) - 1), axis=0)
+
+
+def critical_difference(datasets: int, methods: int) -> float:
+    """Nemenyi's: two mean ranks that lie further apart differ at the 5% level (Demšar, 2006)."""
+    quantile = studentized_range.ppf(0.95, methods, np.inf) / np.sqrt(2)
+    return float(quantile * np.sqrt(methods * (methods + 1) / (6 * datasets)))

@@ -1,0 +1,186 @@
+"""The benchmark's ranks, tables and report, and a guest's comparison with published results."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+
+from tafa.core import TafaError
+from tafa.study import publish
+from tafa.study.figures.ranks import cliques
+from tafa.study.planning.graph import JobGraph
+from tafa.study.results.reading import Results
+from tafa.study.results.standings import Standings, critical_difference, stretched_ranks
+from tests.checkout import ROOT, Checkout, plan_of, run_in_process
+from tests.test_docs import blocks
+
+PRESET, MANUAL = ROOT / "workflow/presets/benchmark.yaml", ROOT / "docs/benchmark.md"
+TINY = {
+    "data": {"rows": 4000, "split": [7, 2, 1]},
+    "test_rows": 400,
+    "predictor": {"width": 32, "steps": 300, "batch": 128, "rate": 0.02},
+    "lams": [0, 0.02],
+    "caps": [5],
+}
+SKIP = "too <slow>"
+
+
+def tiny_plan(folder, methods, published=None, seeds=(0,), **entry):
+    entry = (
+        TINY
+        | {"methods": {"cae": {"skip": SKIP}, "static": {"tuning_steps": 0, "search_rows": 500}}}
+        | entry
+    )
+    return plan_of(
+        PRESET,
+        datasets=["syn2"],
+        methods=methods,
+        seeds=list(seeds),
+        results_dir=str(folder),
+        compare_with=published and str(published),
+        timing_seconds=0,
+        dataset_settings={"syn2": entry},
+    )
+
+
+def run(*arguments, **options):
+    graph = JobGraph(tiny_plan(*arguments, **options))
+    closing = map(graph.job, ["summary", "standings", "provenance"])
+    run_in_process(graph, [*graph.experiments(), *closing])
+    return Standings(Results(graph.layout.root))
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("whole"), ["static", "random", "cae", "true-model"])
+
+
+@pytest.fixture(scope="module")
+def published(whole, tmp_path_factory):
+    publish.add(whole.results.folder, folder := tmp_path_factory.mktemp("published"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def guest(published, tmp_path_factory):
+    return run(tmp_path_factory.mktemp("guest"), ["random"], published)
+
+
+def test_a_method_that_runs_alone_is_ranked_as_in_a_run_of_all(whole, guest):
+    assert (whole.newcomers, guest.newcomers) == ([], ["random"])
+    for protocol in ("soft", "hard"):
+        assert guest.mean_ranks(protocol).to_dict() == {"static": 1, "random": 2}
+        pair = protocol, "syn2", "random", "true-model"
+        assert guest.difference(*pair) == whole.difference(*pair)
+
+
+def test_the_interval_from_blocks_is_close_to_the_one_from_cases(whole):
+    logs = "syn2/seed=0/{}/main/cap=5/rollouts.parquet"
+    ours, theirs = (
+        pd.read_parquet(whole.results.folder / logs.format(m)) for m in ("static", "random")
+    )
+    gaps, found = (
+        theirs["loss"] - ours["loss"],
+        whole.difference("hard", "syn2", "static", "random"),
+    )
+    assert found.value == pytest.approx(gaps.mean())
+    assert found.margin == pytest.approx(1.96 * gaps.sem(), rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (
+            {"data": {"rows": 4000, "split": [6, 3, 1]}},
+            "the rows, their split or the prices differ",
+        ),
+        ({"data": TINY["data"] | {"prices": {"x1": 2}}}, "their split or the prices differ"),
+        ({"test_rows": 300}, "its split has 400 test rows, and this one 300"),
+        (
+            {"predictor": TINY["predictor"] | {"rate": 0.021}},
+            "the common predictor has other settings",
+        ),
+        ({"lams": [0.03]}, "it has no results at lam=0.03"),
+        ({"seeds": [1]}, "its seeds are 0"),
+    ],
+)
+def test_a_run_on_other_terms_is_not_compared(published, tmp_path, change, reason):
+    with pytest.raises(TafaError, match=f"syn2, seed . cannot be compared .*{reason}"):
+        run(tmp_path, ["random"], published, **{"lams": [0.02], "caps": []} | change)
+
+
+def test_a_predictor_that_changed_under_the_same_settings_is_noticed(
+    published, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(
+        "tafa.predictors.mlp.MaskedMLP.predict",
+        lambda _, state: np.full((len(state), 2), 0.5),
+    )
+    with pytest.raises(TafaError, match="the common predictor differs"):
+        run(tmp_path, ["random"], published, caps=[])
+
+
+def test_the_config_of_a_benchmark_is_checked(tmp_path):
+    with pytest.raises(TafaError, match="random on syn2 sets 'lams'"):
+        plan_of(PRESET, datasets=["syn2"], method_settings={"random": {"lams": [0.1]}})
+    with pytest.raises(TafaError, match=r"compare_with: .* holds no results"):
+        tiny_plan(tmp_path, ["random"], tmp_path)
+    with pytest.raises(TafaError, match="needs a λ above 0, or a cap"):
+        tiny_plan(tmp_path, ["random"], lams=[0], caps=[])
+
+
+def test_a_run_of_few_methods_cannot_replace_the_published_ones(guest, published):
+    with pytest.raises(TafaError, match="that this run lacks"):
+        publish.add(guest.results.folder, published)
+
+
+def test_the_report_and_its_tables_are_drawn_from_the_published_folder_alone(whole, published):
+    publish.draw(published)
+    page = BeautifulSoup((published / "report.html").read_text("utf-8"), "html.parser")
+    assert [each["id"] for each in page("figure")] == ["ranks", "speed", "soft", "hard"]
+    assert f"cae on syn2: {SKIP}." in page.text
+    board = pd.read_csv(published / "tables/hard/syn2.csv", index_col="Method")
+    assert list(board.index) == ["true-model", "static", "random"]
+    found = board.loc["random", ["Against static", "Against static, margin"]]
+    np.testing.assert_allclose(found, whole.difference("hard", "syn2", "random", "static"), 1e-4)
+    assert r"static & 1.0 & 1.0" in (published / "tables/ranks.tex").read_text("utf-8")
+    counts = pd.read_csv(published / "tables/purchases.csv", index_col="Method")["syn2"]
+    assert counts["true-model"] == pytest.approx(4, abs=0.15) and counts["random"] > 8
+
+
+def test_ranks_span_the_same_range_where_a_method_is_missing():
+    scores = pd.DataFrame([[3, 2, 1], [1, np.nan, 2], [1, 1, 0], [1, np.nan, np.nan]])
+    expected = [[1, 2, 3], [3, np.nan, 1], [1.5, 1.5, 3]]
+    np.testing.assert_array_equal(stretched_ranks(scores), expected)
+
+
+def test_the_critical_difference_is_demsars():
+    assert critical_difference(datasets=14, methods=4) == pytest.approx(1.25, abs=0.005)
+    assert cliques(np.array([1, 1.5, 2.2, 2.4, 5]), 1) == [(0, 1), (1, 3)]
+
+
+def test_the_preset_stays_cheap_and_skips_nothing_without_a_reason():
+    plan = plan_of(PRESET)
+    ran = {(cell.dataset, cell.method) for cell in plan.cells} | {skip[:2] for skip in plan.skips}
+    for dataset in plan.datasets:
+        assert len(plan.dataset(dataset)["lams"]) <= 5 and len(plan.dataset(dataset)["caps"]) <= 3
+        assert {m for m in plan.methods if (dataset, m) not in ran} <= {"true-model"}
+
+
+def test_the_manuals_guest_gets_the_leaderboard(tmp_path, mirror, warm_start):
+    checkout, published = Checkout(tmp_path, warm_start), Path("results/published/benchmark")
+    checkout.environment["TAFA_DATA_MIRROR"] = str(mirror)
+    shutil.copytree(ROOT / published, tmp_path / published)
+    (tmp_path / "src/cheapest.py").write_text(blocks(MANUAL, "python")[0], "utf-8")
+    (tmp_path / "cheapest.yaml").write_text(config := blocks(MANUAL, "yaml")[0], "utf-8")
+    checkout.snakemake("cheapest.yaml", preset="benchmark")
+    results = tmp_path / yaml.safe_load(config)["results_dir"]
+    assert set(pd.read_parquet(results / "jobs.parquet")["method"].dropna()) == {"cheapest"}
+    board = pd.read_csv(results / "tables/soft/heart.csv", index_col="Method")
+    assert len(board) == 17
+    assert board["Against cheapest, margin"].drop("cheapest").gt(0).all()
+    assert "This run fitted cheapest." in (results / "report.html").read_text("utf-8")
