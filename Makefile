@@ -5,7 +5,7 @@ TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-install test-cluster test-conda lint golden bench publish figures
+.PHONY: install demo test test-install test-cluster test-conda lint golden bench publish publish-benchmark figures
 
 # Makes an environment in the folder $(1). On Linux, plain `torch` brings several GB of CUDA
 # libraries, so only a GPU machine gets it.
@@ -65,7 +65,12 @@ publish: $(INSTALLED)
 	$(MAKE) figures
 	$(BIN)/python -m tools.published
 
+publish-benchmark: $(INSTALLED)
+	$(BIN)/python -m tafa.study.publish add results/benchmark results/published/benchmark
+	$(MAKE) figures
+
 # Every figure, the report and the manual's tables, from results/published/ alone.
 figures: $(INSTALLED)
 	$(BIN)/python -m tafa.study.publish draw results/published
+	$(BIN)/python -m tafa.study.publish draw results/published/benchmark
 	$(BIN)/python -m tools.doc_tables

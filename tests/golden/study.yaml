@@ -1,12 +1,25 @@
 # Every method and sweep at a tiny size, laid over config.yaml. tests/test_golden.py runs it.
 # Networks take only a few steps, so that another processor's rounding has no time to grow.
-datasets: [cube, ward, ward-risk, grid, gas-extract-grouped]
+datasets: [cube, ward, ward-risk, grid, gas-extract-grouped, syn2]
 methods:
   [tafa, tafa-plus, planner, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt,
-   sympol, exact-greedy, cascade, cegb, static-boosted, workup, exhaustive]
+   sympol, exact-greedy, cascade, cegb, static-boosted, workup, exhaustive, gdfs, sefa, eddi, ol,
+   cae, permutation, random, tafa-actor, true-model]
 seeds: [0]
 results_dir: results
 timing_seconds: 0
+
+# These run on the table with prices, blanks and a cap, or on the data that they know.
+method_settings:
+  gdfs: {datasets: [ward], width: 16, horizon: 4, steps: 6, batch: 16, rounds: 2}
+  sefa: {datasets: [ward], width: 16, horizon: 4, steps: 4, samples: 4, rounds: 2, rate: 0.001}
+  eddi: {datasets: [ward], width: 16, horizon: 4, steps: 6, samples: 4, rounds: 2}
+  ol: {datasets: [ward], widths: [16, 8], horizon: 4, steps: 6, batch: 16, rounds: 2}
+  cae: {datasets: [ward], sizes: [2], width: 16, steps: 10, tuning_steps: 4}
+  permutation: {datasets: [ward], sizes: [1, 3], tuning_steps: 4}
+  random: {datasets: [ward], horizon: 4}
+  tafa-actor: {datasets: [ward], width: 16, warm_steps: 6, steps: 4, rounds: 2}
+  true-model: {datasets: [syn2], data: syn2}
 
 dataset_settings:
   cube:
@@ -72,3 +85,9 @@ dataset_settings:
       dime: *left_out
       jafa: *left_out
   gas-grouped: *few
+
+  syn2:
+    data: {source: syn2, rows: 300}
+    predictor: {kind: gaussian}
+    lams: []
+    methods: {true-model: {lams: [0.02]}}

@@ -168,8 +168,8 @@ dataset_settings:
         {horizon: 30, pretrain_size: 30, rate: 0.002, warm_rate: 0.0005, purchase_rate_factor: 0.03,
          check_rows: 500, steps: 200, rounds: 2}
       gdfs: {horizon: 30, steps: 1500, batch: 32, check_rows: 500, rounds: 5}
-      sefa: {skip: "it needs an encoder for each of the 784 pixels, which takes hours to train"}
-      eddi: {skip: "each purchase needs 16 predictions for each of the 784 pixels"}
+      sefa: {skip: "an encoder for each of 784 pixels is too slow for this preset"}
+      eddi: {skip: "imagining 16 values of 784 pixels at each purchase is too slow for this preset"}
       ol: {horizon: 30, steps: 4000, check_rows: 500, rounds: 5}
       cae: {sizes: [5, 10, 20, 30], batch: 32}
       permutation: {sizes: [5, 10, 20, 30], draws: 1, check_rows: 1000}
