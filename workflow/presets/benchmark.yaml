@@ -35,7 +35,7 @@ method_settings:
 dataset_settings:
   cube-noisy: &cube
     data: {source: cube-noisy, rows: 30000, split: [3, 1, 1]}
-    test_rows: 2000
+    test_rows: 1500
     predictor: &predictor {steps: 10000, rate: 0.006, weight_decay: 0.1, typical_size: 20}
     lams: [0.01, 0.03, 0.08, 0.15]
     caps: [3, 5, 10]
@@ -77,7 +77,7 @@ dataset_settings:
       jafa: {anchor_lam: 0.002}
   physionet:
     data: {source: physionet, split: [3, 1, 1]}
-    test_rows: 2000
+    test_rows: 1500
     predictor: &fewer_rows {steps: 5000, rate: 0.006, weight_decay: 0.5, typical_size: 20}
     lams: *faint
     caps: [5, 10, 15]
