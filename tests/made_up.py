@@ -11,8 +11,11 @@ from tafa.study.steps.summary import DIFFERENCES, JOBS, SUMMARY
 ERROR = 0.01  # of every difference, so that one seed's margin is 0.0196
 
 
-def results(folder, gaps=None, seconds=None, seeds=(0,)):
-    """`gaps` is by (dataset, ours, theirs), and `seconds` by (dataset, method)."""
+def results(folder, gaps=None, seconds=None, seeds=(0,), curves=None):
+    """`gaps` is by (dataset, ours, theirs), and `seconds` and `curves` by (dataset, method).
+
+    A curve maps numbers of features to accuracies.
+    """
     gaps, differences = gaps or {}, []
     lines = {
         (dataset, *f"{side}/main".split("/")[:2]): None
@@ -33,6 +36,14 @@ def results(folder, gaps=None, seconds=None, seeds=(0,)):
         for line, time in lines.items()
         for seed in seeds
     ]
+    for (dataset, method), curve in (curves or {}).items():
+        line = alike | {"dataset": dataset, "method": method, "variant": "main", "n_test": 5000}
+        policies += [
+            line
+            | {"seed": seed, "lam": 1 / (1 + count), "acquisitions": count, "accuracy": accuracy}
+            for count, accuracy in curve.items()
+            for seed in seeds
+        ]
     jobs = pa.Table.from_pylist(
         [row | {"step": "fit", "cpu_seconds": 36} for row in policies], pa.schema(JOBS)
     )

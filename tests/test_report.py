@@ -4,9 +4,10 @@ import pytest
 from tafa.core import TafaError, storage
 from tafa.evaluation.statistics import margin, paired_mean
 from tafa.study import publish
-from tafa.study.report.claims import CLAIMS, every, judge, most
+from tafa.study.report.claims import CLAIMS, TOO_SMALL, every, judge, most
 from tafa.study.report.leaderboard import leaderboard
 from tafa.study.report.pairs import Scored, comparisons
+from tafa.study.results.curves import lead_in_accuracy
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
 from tafa.study.steps import report
@@ -15,15 +16,20 @@ from tools.schedule import makespan
 
 # What each claim compares, and the difference that its interval must clear.
 COMPARED = {
-    "1a": ("tafa", ["aaco", "dime", "jafa", "static-anova"], 0),
-    "1b": ("tafa", ["static"], 0),
     "1c": ("tafa/paying", ["aaco", "dime", "jafa", "static-anova"], 0),
     "3": ("tafa/budget-mutation-50", ["tafa/budget-plain-100"], -0.01),
     "4": ("tafa/search-mutation", ["tafa/search-plain"], 0),
-    "5a": ("tafa-interp", ["tafa"], -0.03),
-    "5b": ("tafa-interp", ["aaco", "dime", "jafa"], 0),
+    "5c": ("tafa-interp", ["tafa"], -0.03),
     "6": ("tafa-interp/leaves", ["ddt", "sympol"], 0),
     "7": ("tafa-interp/leaves", ["tafa-interp/global", "tafa-interp/feature-act"], 0),
+}
+SEARCHES = "tafa/search-mutation", "tafa/search-plain"
+BY_ACCURACY = {
+    "1a": ("tafa", ["aaco", "dime", "jafa"], 0),
+    "1b": ("tafa", ["static"], 0),
+    "1d": ("tafa", ["static-anova"], 0),
+    "5a": ("tafa-interp", ["tafa"], -0.02),
+    "5b": ("tafa-interp", ["aaco", "dime", "jafa"], 0),
 }
 
 
@@ -33,7 +39,7 @@ def verdicts(results, claim):
     return dict(zip(rows["dataset"].fillna(""), rows["verdict"], strict=True))
 
 
-@pytest.mark.parametrize("claim", sorted(set(CLAIMS) - {"2"}))
+@pytest.mark.parametrize("claim", sorted(set(CLAIMS) - {"2", *BY_ACCURACY}))
 @pytest.mark.parametrize(
     ("lead", "verdict"),
     [(0.02, "holds"), (0.019, "unclear"), (-0.019, "unclear"), (-0.02, "fails")],
@@ -43,6 +49,36 @@ def test_the_weakest_comparison_forces_each_verdict(tmp_path, claim, lead, verdi
     for weakest in others:
         gaps = {("a", ours, other): mark + lead if other == weakest else 1 for other in others}
         assert verdicts(made_up.results(tmp_path, gaps), claim) == {"a": verdict, "": verdict}
+
+
+@pytest.mark.parametrize("claim", BY_ACCURACY)
+@pytest.mark.parametrize(
+    ("lead", "verdict"), [(0.021, "holds"), (0.018, "unclear"), (-0.021, "fails")]
+)
+def test_the_most_accurate_rival_forces_each_verdict(tmp_path, claim, lead, verdict):
+    """At 5,000 cases and an accuracy of a half, the margin is 0.0196."""
+    ours, others, mark = BY_ACCURACY[claim]
+    curves = {("a", name): {3: 0.2} for name in others} | {("a", ours): {2: 0.4, 4: 0.6}}
+    curves["a", others[-1]] = {3: 0.5 - mark - lead}
+    assert verdicts(made_up.results(tmp_path, curves=curves), claim)[""] == verdict
+
+
+def test_accuracy_is_compared_only_where_both_curves_were_measured(tmp_path):
+    curves = {
+        ("a", "tafa"): {0: 0.3, 4: 0.9, 7: 0.8, 9: 0.9, 30: 1},
+        ("a", "static"): {0: 0.3, 8: 0.8},
+        ("a", "dime"): {1: 0.5, 15: 0.9},
+    }
+    results = made_up.results(tmp_path, curves=curves)
+    assert lead_in_accuracy(results, "a", "tafa", "static").value == pytest.approx(0.05)
+    assert lead_in_accuracy(results, "a", "tafa", "dime") is None
+
+
+@pytest.mark.parametrize(("accuracy", "verdict"), [(0.93, TOO_SMALL), (0.965, "fails")])
+def test_no_claim_fails_where_our_tafa_is_below_the_authors(tmp_path, accuracy, verdict):
+    curves = {("mnist", "tafa"): {30: accuracy}, ("mnist", "static"): {30: 0.99}}
+    found = verdicts(made_up.results(tmp_path, curves=curves), "1b")
+    assert found == {"mnist": verdict, "": verdict}
 
 
 @pytest.mark.parametrize(
@@ -59,10 +95,10 @@ def test_speed_is_judged_against_most_rivals(tmp_path, ratios, verdict):
 
 def test_one_failing_dataset_breaks_a_claim_about_all_but_not_one_about_most(tmp_path):
     leads = {"a": 1, "b": 1, "c": -1}
-    sides = [(COMPARED[claim][0], COMPARED[claim][1][0]) for claim in ("1b", "4")]
+    sides = [(COMPARED[claim][0], COMPARED[claim][1][0]) for claim in ("5c", "4")]
     gaps = {(dataset, *pair): lead for dataset, lead in leads.items() for pair in sides}
     results = made_up.results(tmp_path, gaps)
-    assert [verdicts(results, claim)[""] for claim in ("1b", "4")] == ["holds", "fails"]
+    assert [verdicts(results, claim)[""] for claim in ("5c", "4")] == ["holds", "fails"]
     assert not verdicts(results, "6")
 
 
@@ -77,8 +113,8 @@ def test_unclear_datasets_count_only_if_they_could_decide(letters, of_most, of_e
 
 def test_a_claim_cannot_hold_against_a_rival_that_was_not_run(tmp_path):
     seconds = {("a", "tafa"): 1, ("a", "aaco"): 100}
-    results = made_up.results(tmp_path, {("a", "tafa", "aaco"): 1}, seconds)
-    assert [verdicts(results, claim)[""] for claim in ("1a", "2")] == ["unclear", "unclear"]
+    results = made_up.results(tmp_path, {("a", "tafa/paying", "aaco"): 1}, seconds)
+    assert [verdicts(results, claim)[""] for claim in ("1c", "2")] == ["unclear", "unclear"]
 
 
 def test_a_budget_whose_half_was_not_swept_is_no_part_of_claim_3(tmp_path):
@@ -88,8 +124,8 @@ def test_a_budget_whose_half_was_not_swept_is_no_part_of_claim_3(tmp_path):
 
 def test_seeds_that_disagree_make_a_lead_unclear(tmp_path):
     for leads, verdict in ([0.05, 0.05, 0.05], "holds"), ([0.15, 0, 0], "unclear"):
-        results = made_up.results(tmp_path, {("a", "tafa", "static"): leads}, seeds=(0, 1, 2))
-        assert verdicts(results, "1b")[""] == verdict
+        results = made_up.results(tmp_path, {("a", *SEARCHES): leads}, seeds=(0, 1, 2))
+        assert verdicts(results, "4")[""] == verdict
 
 
 @pytest.mark.parametrize(("shared_cases", "training"), [(1, 0), (1, 1), (0, 1), (0.2, 5)])
@@ -143,7 +179,7 @@ def test_the_yardstick_is_listed_but_does_not_lead(tmp_path):
 
 
 def test_only_a_claim_without_results_is_marked_as_not_run(tmp_path):
-    report.write(made_up.results(tmp_path, {("a", "tafa", "static"): 1}), [])
+    report.write(made_up.results(tmp_path, {("a", *SEARCHES): 1}), [])
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.count(">not run<") == len(CLAIMS) - 1
     assert '<td data-label="Verdict"><b class="holds">holds</b></td>' in page

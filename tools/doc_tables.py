@@ -15,6 +15,7 @@ from benchmarks.default.tables import LAMS
 from benchmarks.default.targets import mean_of, targets
 from tafa.core.files import write_text
 from tafa.study.planning.graph import JobGraph
+from tafa.study.report import authors
 from tafa.study.report.claims import CLAIMS, RIVALS
 from tafa.study.report.frame import scope
 from tafa.study.report.leaderboard import leader
@@ -88,9 +89,20 @@ def our_lead():
     return Table([*head, "Others whose interval reaches zero"], rows)
 
 
+def equal_features():
+    return _comparisons(["1a", "1b", "1d", "5a", "5b"])
+
+
+def beside_the_authors():
+    return authors.quality(results)
+
+
 def sweeps():
-    """The comparisons behind the claims that no other table covers."""
-    found = results.table("claims").query("claim in ['1c', '3', '4', '6', '7'] and against.notna()")
+    return _comparisons(["1c", "3", "4", "5c", "6", "7"])
+
+
+def _comparisons(claims):
+    found = results.table("claims").query("claim in @claims and against.notna()")
     found["label"] = found["claim"] + ". against " + found["against"]
     return _findings("Claim", found["label"].unique(), found)
 

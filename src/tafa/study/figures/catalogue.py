@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tafa.study.results.layout import Cell, Point
 
 BANDS = "Bands are 95% intervals over the test cases."
+DISTANT = "A dotted line joins two distant points, and nothing between them was measured."
 SUMMARY, DIFFERENCES, EXAMPLES = "summary.parquet", "differences.parquet", "examples.npz"
 STANDINGS = "standings.parquet"
 
@@ -28,8 +29,15 @@ FIGURES = {
         "comparison.accuracy_and_time",
         "main",
         "Fig. 2",
-        "Test accuracy and time per case against the features bought, along each method's λ. "
-        f"Times are for one case at a time on one thread, with the prediction. {BANDS}",
+        "The paper's methods: test accuracy and time per case against the features bought, along "
+        "each method's λ. static-anova is the paper's static baseline. Times are for one case at "
+        f"a time on one thread, with the prediction. {DISTANT} {BANDS}",
+    ),
+    "ours": Entry(
+        "comparison.additions",
+        "main",
+        "This project's methods",
+        f"As Fig. 2, for the methods that the paper's figure lacks, beside tafa. {DISTANT} {BANDS}",
     ),
     "fig2_shared": Entry(
         "comparison.shared_accuracy",
@@ -79,8 +87,9 @@ FIGURES = {
         "leaves.rivals",
         r"(leaves|main)-\d+",
         "Fig. 5",
-        "Reward of the readable policies against their leaves after pruning, under the common "
-        f"predictor. ddt is also shown before its tree is made crisp. {BANDS}",
+        "Reward of the readable policies at equal leaves, under the common predictor: the highest "
+        "line wins. tafa-interp stands at its leaves in all trees, and each rival at the leaves "
+        f"that it is allowed, of which pruning leaves far fewer. {BANDS}",
     ),
     "fig6": Entry(
         "leaves.ablations",

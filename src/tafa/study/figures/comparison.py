@@ -10,11 +10,29 @@ from tafa.study.figures.panels import columns, finish, line, plain_log
 from tafa.study.figures.style import line_style
 from tafa.study.results.reading import Results
 
-ACQUISITIONS = "acquisitions (log scale past 10)"
+ACQUISITIONS = "features bought (log scale past 10)"
+IN_THE_PAPER = "tafa", "tafa-interp", "aaco", "dime", "jafa", "static-anova"  # in its Fig. 2
 
 
 def accuracy_and_time(results: Results) -> Figure:
-    figure, datasets = columns(results.main, rows=2, sharex="col")
+    return _accuracy_and_time(results, _papers(results))
+
+
+def additions(results: Results) -> Figure:
+    rows = results.main
+    added = ~rows["method"].isin(IN_THE_PAPER[1:])
+    return _accuracy_and_time(results, rows[added] if added.any() else rows)
+
+
+def _papers(results: Results) -> pd.DataFrame:
+    """The paper's methods and any guests. A run of only a few methods keeps them all."""
+    rows = results.main
+    kept = rows["method"].isin([*IN_THE_PAPER, *results.guests])
+    return rows[kept] if kept.any() and rows["method"].nunique() > len(IN_THE_PAPER) else rows
+
+
+def _accuracy_and_time(results: Results, policies: pd.DataFrame) -> Figure:
+    figure, datasets = columns(policies, rows=2, sharex="col")
     for rows, (top, bottom) in datasets:
         _lines(results, top, rows, "acquisitions", "accuracy")
         _lines(results, bottom, rows, "acquisitions", "seconds_per_instance")
@@ -27,11 +45,11 @@ def accuracy_and_time(results: Results) -> Figure:
 
 
 def shared_accuracy(results: Results) -> Figure:
-    figure, datasets = columns(results.main)
+    figure, datasets = columns(_papers(results))
     for rows, (axes,) in datasets:
         _lines(results, axes, rows, "acquisitions", "shared_accuracy")
         _spread_small_counts(axes, rows)
-    return finish(figure, ACQUISITIONS, "accuracy with the common predictor")
+    return finish(figure, ACQUISITIONS, "accuracy, common predictor")
 
 
 def reward(results: Results) -> Figure:
@@ -45,7 +63,7 @@ def reward(results: Results) -> Figure:
     for rows, (top, bottom) in datasets:
         _lines(results, top, rows, "lam", "reward")
         _lines(results, bottom, rows, "lam", "gap")
-    return finish(figure, "λ", "test reward", "reward minus the best method's")
+    return finish(figure, "λ", "test reward", "minus the best reward")
 
 
 def capped_accuracy(results: Results) -> Figure:
@@ -87,8 +105,8 @@ def _whole_decades(values: pd.Series) -> tuple[float, float]:
 def _spread_small_counts(axes: Axes, rows: pd.DataFrame) -> None:
     """At λ = 0 some methods buy everything, which would squeeze the rest into a corner."""
     if rows["acquisitions"].max() > 12:
-        axes.set_xscale("symlog", linthresh=10, linscale=1.4)
-        axes.xaxis.set_major_locator(FixedLocator([0, 2, 4, 6, 8, 10, 20, 50, 100, 250]))
+        axes.set_xscale("symlog", linthresh=10, linscale=1)
+        axes.xaxis.set_major_locator(FixedLocator([0, 5, 10, 20, 50, 250]))
         axes.xaxis.set_major_formatter(ScalarFormatter())
         axes.xaxis.set_minor_locator(NullLocator())
         axes.set_xlim(rows["acquisitions"].min() - 0.5, rows["acquisitions"].max() * 1.1)

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from tafa.methods.tafa import Tafa
 from tafa.study.figures.panels import columns, finish, line, plain_log
-from tafa.study.figures.style import line_style, variant_style
+from tafa.study.figures.style import line_style
 from tafa.study.results.reading import Results
 
 LEAVES = "leaves in all trees"
@@ -20,19 +20,10 @@ def rivals(results: Results) -> Figure:
         trees = rows[rows["variant"] != "frozen"]
         for method in results.in_order(trees["method"]):
             own = trees[trees["method"] == method]
-            line(axes, own, "leaves", "reward", method, **line_style(results.look(method)))
-            if own["soft_reward"].notna().any():
-                label = f"{method}, still soft"
-                line(
-                    axes,
-                    own,
-                    "leaves",
-                    "soft_reward",
-                    label,
-                    **variant_style(results.look(method), ":"),
-                )
+            size = "max_leaves" if own["variant"].eq("main").all() else "leaves"
+            line(axes, own, size, "reward", method, **line_style(results.look(method)))
         _teacher_and_scale(axes, rows)
-    return finish(figure, LEAVES, "test reward")
+    return finish(figure, "leaves", "test reward")
 
 
 def ablations(results: Results) -> Figure:

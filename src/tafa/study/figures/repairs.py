@@ -21,6 +21,7 @@ REPAIRS = {
 def worth(results: Results) -> Figure:
     """What is lost without each repair, and what the last two steps add to them all."""
     figure, datasets = columns(results.policies.query("variant == 'bare'"), sharey=True)
+    figure.set_figwidth(figure.get_figwidth() + 3.5)  # for the names of the repairs
     sides = {label: ("bare", f"without-{key}") for key, label in REPAIRS.items()}
     sides["last tuning and fall-back"] = "main", "bare"
     for rows, (axes,) in datasets:

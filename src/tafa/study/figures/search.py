@@ -55,13 +55,13 @@ def _budget_diagram(axes: Axes) -> None:
         left = index * (width + gap)
         axes.barh(0, width, left=left, height=0.5, color=colour)
         label = f"S/{BUDGET_ROUNDS}\n{'mutated' if index else 'random'}"
-        axes.text(left + width / 2, 0, label, color="white", ha="center", va="center")
+        axes.text(left + width / 2, 0, label, color="white", ha="center", va="center", size=10)
         if index:
             axes.annotate(
                 "", (left, 0), (left - gap, 0), arrowprops={"arrowstyle": "->", "color": "k"}
             )
     axes.text(0, 1.32, "plain search: one round")
-    axes.text(0, 0.32, "mutation search: each round's picks breed the next")
+    axes.text(0, 0.32, "mutation: each round breeds the next")
     axes.set(xlim=(-0.02, 1.05), ylim=(-0.5, 1.6))
     axes.set_title("(a) One budget, spent two ways", loc="left")
     axes.set_axis_off()

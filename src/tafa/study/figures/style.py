@@ -12,7 +12,7 @@ from tafa.core import Look
 
 STYLE: Any = {
     **seaborn.axes_style("ticks"),
-    **seaborn.plotting_context("paper", font_scale=1.1),
+    **seaborn.plotting_context("paper", font_scale=1.25),
     "axes.grid": True,
     "grid.color": "#ebebeb",
     "axes.spines.top": False,

@@ -38,6 +38,7 @@ TREE_REWARDS = (
     ("mnist", "tafa-interp", 256, -0.701),
     ("mnist", "sympol", None, -2.35),
 )
+CLEARLY_LOWER = 0.02  # in accuracy, than the top of those axes
 JAFA_ON_CUBE = 0.873, 5.39  # accuracy and features, from JAFA's own authors
 
 
@@ -55,8 +56,33 @@ def training_times(results: Results) -> Table:
     return _by_method(results, "Training", TRAINING_MINUTES, "fit_seconds", 1 / 60, text)
 
 
+def where_ours_is_weaker(results: Results) -> list[str]:
+    """The datasets on which our tafa stays clearly below the top of the authors' Fig. 4."""
+    return [
+        name for name, (_, top, ours) in _corners(results).items() if ours < top - CLEARLY_LOWER
+    ]
+
+
+def _corners(results: Results) -> dict[str, tuple[float, float, float]]:
+    """The most features and accuracy on those axes, and our tafa's accuracy at as many."""
+    corners = {}
+    for dataset, place in _shared_datasets(results).items():
+        own = results.main.query("dataset == @dataset and method == 'tafa'")
+        if len(own := own.sort_values("acquisitions")):
+            features, top = WINDOWS[place][1::2]
+            corners[dataset] = (
+                features,
+                top,
+                np.interp(features, own["acquisitions"], own["accuracy"]),
+            )
+    return corners
+
+
 def quality(results: Results) -> Table:
     rows, policies = [], results.policies
+    for dataset, (features, top, accuracy) in _corners(results).items():
+        label = f"{dataset}: accuracy of tafa with {features:g} features"
+        rows.append([label, f"{top:.3f}, the top of Fig. 4", f"{accuracy:.3f}"])
     for dataset, place in _shared_datasets(results).items():
         own = policies.query("dataset == @dataset and variant.str.startswith('search-')")
         if len(own):

@@ -7,11 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tafa.study.results.reading import Results
+from tafa.study.report import authors
+from tafa.study.results.curves import lead_in_accuracy
+from tafa.study.results.reading import Estimate, Results
 
 HOLDS, FAILS, UNCLEAR = "holds", "fails", "unclear"
+TOO_SMALL = "not reproduced at this size"  # it would fail, but our tafa is below the authors'
 RIVALS = ("aaco", "dime", "jafa")
 MATCHES, KEEPS = 0.01, 0.03  # the reward that may be lost under each of these words
+KEEPS_ACCURACY = 0.02
 SUBSTANTIALLY = 2  # times as fast
 
 
@@ -36,16 +40,24 @@ def most(verdicts: list[str]) -> str:
 
 
 def beats(
-    ours: str, others: tuple[str, ...], results: Results, dataset: str, slack: float = 0
+    ours: str,
+    others: tuple[str, ...],
+    results: Results,
+    dataset: str,
+    slack: float = 0,
+    lead: Callable[[Results, str, str, str], Estimate | None] = Results.difference,
 ) -> Iterator[Finding]:
-    """With `slack`, it is enough to lose less than that."""
+    """By reward, unless `lead` is another measure. With `slack`, it may lose less than that."""
     for other in others:
-        name, found = other.rpartition("/")[2], results.difference(dataset, ours, other)
+        name, found = other.rpartition("/")[2], lead(results, dataset, ours, other)
         if found is None:
             yield Finding(name)
             continue
         low, high = found.value - found.margin, found.value + found.margin
         yield Finding(name, *found, HOLDS if low > -slack else FAILS if high <= -slack else UNCLEAR)
+
+
+is_more_accurate = partial(beats, lead=lead_in_accuracy)
 
 
 def is_faster(results: Results, dataset: str) -> Iterator[Finding]:
@@ -74,29 +86,36 @@ class Claim(NamedTuple):
     findings: Callable[[Results, str], Iterator[Finding]]
     datasets: Callable[[list[str]], str] = most  # from the datasets' verdicts to the claim's
     parts: Callable[[list[str]], str] = every  # from a dataset's findings to its verdict
+    depends_on_size: bool = True
 
 
 CLAIMS = {
     "1a": Claim(
-        "TAFA beats aaco, dime, jafa and static-anova on most datasets",
-        "reward",
-        partial(beats, "tafa", (*RIVALS, "static-anova")),
+        "At equal features, TAFA is more accurate than aaco, dime and jafa on most datasets",
+        "fig2",
+        partial(is_more_accurate, "tafa", RIVALS),
     ),
     "1b": Claim(
-        "It beats our stronger static on most datasets",
-        "reward",
-        partial(beats, "tafa", ("static",)),
+        "It is more accurate than our stronger static",
+        "ours",
+        partial(is_more_accurate, "tafa", ("static",)),
     ),
     "1c": Claim(
-        "As 1a, at only the λ where a fixed set is worth buying",
+        "It has a better reward than the paper's four rivals, where a fixed set is worth buying",
         "reward",
         partial(beats, "tafa/paying", (*RIVALS, "static-anova")),
+    ),
+    "1d": Claim(
+        "It is more accurate than the paper's static baseline",
+        "fig2",
+        partial(is_more_accurate, "tafa", ("static-anova",)),
     ),
     "2": Claim(
         "It decides substantially faster than the rivals in most cases",
         "fig2",
         is_faster,
         parts=most,
+        depends_on_size=False,
     ),
     "3": Claim("Mutation matches plain search on half the budget", "fig3", matches_on_half, every),
     "4": Claim(
@@ -106,12 +125,19 @@ CLAIMS = {
         every,
     ),
     "5a": Claim(
-        "tafa-interp keeps its teacher's quality",
-        "reward",
-        partial(beats, "tafa-interp", ("tafa",), slack=KEEPS),
+        "At equal features, tafa-interp keeps its teacher's accuracy",
+        "fig2",
+        partial(is_more_accurate, "tafa-interp", ("tafa",), slack=KEEPS_ACCURACY),
     ),
     "5b": Claim(
-        "It beats the rivals that cannot be read", "reward", partial(beats, "tafa-interp", RIVALS)
+        "It is more accurate than the rivals that cannot be read",
+        "fig2",
+        partial(is_more_accurate, "tafa-interp", RIVALS),
+    ),
+    "5c": Claim(
+        "It keeps its teacher's reward",
+        "reward",
+        partial(beats, "tafa-interp", ("tafa",), slack=KEEPS),
     ),
     "6": Claim(
         "It beats ddt and sympol at equal leaves",
@@ -129,15 +155,30 @@ CLAIMS = {
 def judge(results: Results) -> pd.DataFrame:
     """A row a finding; then one without `against` a dataset, and one without `dataset` a claim."""
     rows: list[dict[str, object]] = []
+    too_small = authors.where_ours_is_weaker(results)
     for number, claim in CLAIMS.items():
         verdicts = []
         for dataset in results.datasets:
             findings = list(claim.findings(results, dataset))
+            if claim.depends_on_size and dataset in too_small:
+                findings = [
+                    each._replace(verdict=TOO_SMALL) if each.verdict == FAILS else each
+                    for each in findings
+                ]
             if not all(np.isnan(finding.value) for finding in findings):
-                verdicts.append(claim.parts([finding.verdict for finding in findings]))
+                verdicts.append(_combined(claim.parts, [each.verdict for each in findings]))
                 place = {"claim": number, "dataset": dataset}
                 rows += [place | finding._asdict() for finding in findings]
                 rows.append(place | {"verdict": verdicts[-1]})
         if verdicts:
-            rows.append({"claim": number, "verdict": claim.datasets(verdicts)})
+            rows.append({"claim": number, "verdict": _combined(claim.datasets, verdicts)})
     return pd.DataFrame(rows, columns=["claim", "dataset", *Finding._fields])
+
+
+def _combined(rule: Callable[[list[str]], str], verdicts: list[str]) -> str:
+    """A claim fails only if it would do so whatever a larger tafa had shown."""
+    at_worst, at_best = (
+        rule([instead if each == TOO_SMALL else each for each in verdicts])
+        for instead in (FAILS, UNCLEAR)
+    )
+    return TOO_SMALL if at_worst != at_best else at_best

@@ -64,18 +64,28 @@ class Results:
         return self._means.dropna(subset="max_cost")
 
     @cached_property
-    def _means(self) -> pd.DataFrame:
-        """One row for each policy, averaged over seeds. For a regression, `accuracy` is 1 − loss.
+    def curves(self) -> pd.DataFrame:
+        """By seed, each method's policies at a λ or a cap, where the target has classes."""
+        return self._by_seed.query("variant == 'main' and not (in_leaf_sweep or is_regression)")
 
-        Its margins cover the test cases only: another seed moves a point along its curve too.
-        """
+    @cached_property
+    def _by_seed(self) -> pd.DataFrame:
+        """For a regression, `accuracy` is 1 − loss."""
         rows = self.table("summary")
         rows["is_regression"] = rows["accuracy"].isna()
         for prefix in ("", "shared_"):
             accuracy = rows[f"{prefix}accuracy"]
             rows[f"{prefix}accuracy_se"] = np.sqrt(accuracy * (1 - accuracy) / rows["n_test"])
             rows[f"{prefix}accuracy"] = accuracy.fillna(1 - rows[f"{prefix}loss"])
-        means = rows.groupby(POLICY_KEYS, dropna=False, sort=False).mean().reset_index()
+        return rows
+
+    @cached_property
+    def _means(self) -> pd.DataFrame:
+        """One row for each policy, averaged over seeds.
+
+        Its margins cover the test cases only: another seed moves a point along its curve too.
+        """
+        means = self._by_seed.groupby(POLICY_KEYS, dropna=False, sort=False).mean().reset_index()
         for name in ("reward", "accuracy", "shared_accuracy"):
             means[f"{name}_margin"] = margin(means[f"{name}_se"], seed_spread=0, seeds=1)
         return means
