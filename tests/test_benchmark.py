@@ -29,7 +29,7 @@ TINY = {
 SKIP = "too <slow>"
 
 
-def tiny_plan(folder, methods, published=None, seeds=(0,), **entry):
+def tiny_plan(folder, methods, published=None, seeds=(0,), others=None, **entry):
     entry = (
         TINY
         | {"methods": {"cae": {"skip": SKIP}, "static": {"tuning_steps": 0, "search_rows": 500}}}
@@ -37,13 +37,13 @@ def tiny_plan(folder, methods, published=None, seeds=(0,), **entry):
     )
     return plan_of(
         PRESET,
-        datasets=["syn2"],
+        datasets=["syn2", *(others or {})],
         methods=methods,
         seeds=list(seeds),
         results_dir=str(folder),
         compare_with=published and str(published),
         timing_seconds=0,
-        dataset_settings={"syn2": entry},
+        dataset_settings={"syn2": entry} | (others or {}),
     )
 
 
@@ -122,6 +122,13 @@ def test_a_predictor_that_changed_under_the_same_settings_is_noticed(
     )
     with pytest.raises(TafaError, match="the common predictor differs"):
         run(tmp_path, ["random"], published, caps=[])
+
+
+def test_a_dataset_that_a_guest_skips_is_listed(published, tmp_path):
+    skipped = {"bank": {"methods": {"random": {"skip": SKIP}}}}
+    found = run(tmp_path, ["random"], published, others=skipped, caps=[])
+    assert found.datasets == ["syn2"]
+    assert found.rows.query("dataset == 'bank'")["skipped"].tolist() == [SKIP]
 
 
 def test_the_config_of_a_benchmark_is_checked(tmp_path):

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from tafa.core import Prices
+from tafa.core import Prices, Setup
 from tafa.methods.cae import Cae
 from tafa.methods.permutation import Permutation
 from tafa.methods.static import Static
@@ -26,6 +27,19 @@ class TestPermutationContract(Contract):
 def test_cae_finds_two_features_that_are_useless_alone():
     (chosen,) = replace(CAE, steps=400).select(problems.xor(), [2])
     assert sorted(chosen) == [1, 2]
+
+
+def test_cae_does_not_fill_a_set_with_the_lowest_numbers():
+    x = np.random.default_rng(0).normal(size=(600, 30))
+    setup = Setup(problems.make_problem(x, (x[:, 29] > 0).astype(int)), None)
+    (chosen,) = CAE.select(setup, [8])
+    assert chosen[0] == 29 and not {0, 1, 2} <= set(chosen)
+
+
+def test_permutation_buys_the_most_important_feature_first():
+    setup = problems.twins(1)
+    *_, largest = PERMUTATION.prepare(setup)
+    assert largest["agent"].policy.order.tolist() == [1, 0, 2]
 
 
 def test_permutation_ranks_noise_last():

@@ -11,7 +11,8 @@ latency-wait: 60  # for a shared file system to show a node's files
 
 # Short jobs go in batches, and run one after the other on one core.
 groups: {fit: policies, templates: policies, rollout: policies, timing: timings, summary: report,
-         differences: report, examples: report, provenance: report, figure: report, report: report}
+         differences: report, standings: report, examples: report, provenance: report,
+         figure: report, report: report}
 group-components: {policies: 16, timings: 13}
 default-resources: {turns: 1, gpu: 0, slurm_partition: "'-'"}
 resources: {turns: 1}

@@ -47,7 +47,10 @@ class Gdfs(AdvisedMethod):
             logits = selector(masked(problem, rows, before)) - tensor(offsets, predictor.device)
             noisy = logits / self.logit_scale + tensor(gumbel_noise(held.shape, rng), logits.device)
             choice = (noisy / TEMPERATURES[int(progress * len(TEMPERATURES))]).softmax(dim=2)
-            return predictor.loss(rows, torch.maximum(before, choice))
+            # With the empty first state, since a case may stop there too.
+            return predictor.loss(
+                rows, torch.hstack([before[:, :1], torch.maximum(before, choice)])
+            )
 
         def export() -> tuple[Selector, Predictor]:
             answers = predictor.export()

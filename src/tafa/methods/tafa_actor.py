@@ -122,7 +122,10 @@ class Learner:
         choice = _straight_through(noisy == noisy.amax(dim=1, keepdim=True), noisy.softmax(dim=1))
         soft = choice @ torch.where(put(self.pinned), 1, self.logits.sigmoid())
         wanted = _straight_through(soft > 0.5, soft) * put(~held)
-        cost = (wanted * put(self.problem.prices.next_price(held))).sum(dim=1)
+        prices = self.problem.prices
+        panels = (wanted[:, :, None] * put(prices.members)).amax(dim=1)
+        fees = panels * put(~(held @ prices.members) * prices.fee)
+        cost = wanted @ put(prices.price) + fees.sum(dim=1)
         fines = put(self._dues(held, self.templates)[1])
         rest = (choice * fines + ENTROPY_WEIGHT * logs.exp() * logs).sum(dim=1)
         return predictor.loss(rows, (wanted + put(held))[:, None]) + (self.lam * cost + rest).mean()

@@ -15,7 +15,7 @@ Options = list[dict[str, Any]]  # each an agent, its loss on validation rows, an
 
 @dataclass(frozen=True)
 class FixedSetsMethod(Method):
-    sizes: tuple[int, ...] = setting((1, 2, 3, 4, 5, 7, 10, 15, 20), minimum=1, minItems=1)
+    sizes: tuple[int, ...] = setting((*range(1, 11), 15, 20), minimum=1, minItems=1)
     tuning_steps: int = setting(500, minimum=0)  # of the predictor, for each set
 
     fit_only_settings = ()
@@ -29,7 +29,7 @@ class FixedSetsMethod(Method):
         problem, options = setup.problem, []
         sizes = sorted({min(size, len(problem.features)) for size in self.sizes})
         orders = (affordable(order, problem.prices) for order in self.select(setup, sizes))
-        for members in sorted({(), *(tuple(sorted(order)) for order in orders)}, key=len):
+        for members in {frozenset(order): order for order in [[], *orders]}.values():
             mask = np.isin(np.arange(len(problem.features)), members)
             predictor = self.tuned_to(setup, mask)
             agent = Agent(FixedSet(np.array(members, np.int64)), predictor)

@@ -141,8 +141,9 @@ BENCHMARK_FIGURES = {
         "soft|hard",
         "Quality against decision time",
         "The time is that of all purchases and the prediction for one case on one thread, as a "
-        "geometric mean over the datasets. It measures these implementations: gdfs, sefa, eddi, "
-        "ol and random decide in NumPy, and most others in compiled loops.",
+        "geometric mean over the datasets that all methods ran on. It measures these "
+        "implementations: gdfs, sefa, eddi, ol and random decide in NumPy, and most others in "
+        "compiled loops.",
         (STANDINGS,),
     ),
     "soft": Entry("multiples.soft", "soft", "Under a soft budget", CURVES, (STANDINGS,)),

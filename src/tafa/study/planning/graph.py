@@ -213,7 +213,7 @@ class JobGraph:
         fitters = {name: plan.predictor(name) for name in plan.datasets}
         arguments = {
             "predictors": {name: digest(m, _settings(x)) for name, (m, x) in fitters.items()},
-            "skips": list(plan.skips),
+            "skips": [(d, seed, m, why) for d, m, why in plan.skips for seed in plan.seeds_of(d)],
             "published": published and str(published),
         }
         job = self._closing("standings", arguments, [(self.job("summary"), catalogue.SUMMARY)])

@@ -62,13 +62,16 @@ class Plan:
             selected.add("leaves")  # what the ablations are compared with
         return [
             Cell(dataset, seed, method, folder, point)
-            for seed in self.seeds[: self.dataset(dataset).get("max_seeds")]
+            for seed in self.seeds_of(dataset)
             for method in methods or self.methods
             if self._runs_on(dataset, method)
             for folder, (sweep, variant) in self.variants(dataset, method).items()
             if sweep in selected
             for point in self._points(dataset, method, folder, variant)
         ]
+
+    def seeds_of(self, dataset: str) -> list[str]:
+        return self.seeds[: self.dataset(dataset).get("max_seeds")]
 
     def runs_as(self, dataset: str) -> str:
         """A stand-in runs, under its own name, where the mirror has its files and no others."""
@@ -191,7 +194,9 @@ class Plan:
 
     def _skip(self, dataset: str, method: str, reason: str, where: str = "on") -> bool:
         self.notices[f"Skipped {method} {where} {dataset}: {reason}."] = None
-        self.skips[dataset, method, reason] = None
+        self.skips[dataset, method, reason if where == "on" else f"{reason}, so it has only λ"] = (
+            None
+        )
         return False
 
     def _refusal(self, dataset: str, method: str, needs: list[str]) -> str | None:

@@ -64,17 +64,14 @@ def where_ours_is_weaker(results: Results) -> list[str]:
 
 
 def _corners(results: Results) -> dict[str, tuple[float, float, float]]:
-    """The most features and accuracy on those axes, and our tafa's accuracy at as many."""
+    """The most features and accuracy on those axes, and our tafa's accuracy if it gets there."""
     corners = {}
     for dataset, place in _shared_datasets(results).items():
         own = results.main.query("dataset == @dataset and method == 'tafa'")
-        if len(own := own.sort_values("acquisitions")):
-            features, top = WINDOWS[place][1::2]
-            corners[dataset] = (
-                features,
-                top,
-                np.interp(features, own["acquisitions"], own["accuracy"]),
-            )
+        own, (features, top) = own.sort_values("acquisitions"), WINDOWS[place][1::2]
+        if own["acquisitions"].min() <= features <= own["acquisitions"].max():
+            accuracy = np.interp(features, own["acquisitions"], own["accuracy"])
+            corners[dataset] = features, top, accuracy
     return corners
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm, studentized_range, t
 
+from tafa.core import Array
 from tafa.evaluation.statistics import margin
 from tafa.study.results.reading import Estimate, Results
 
@@ -67,16 +68,17 @@ class Standings:
         return self.ranks(protocol, measure).mean().dropna().sort_values(kind="stable")
 
     def typical_seconds(self, protocol: str) -> pd.Series:
-        """Each method's time for one case, as a geometric mean over the datasets."""
-        return np.exp(np.log(self.by_dataset(protocol, "seconds_per_instance")).mean())
+        """Each method's time for a case, as a geometric mean over the datasets that all ran on."""
+        times = self.by_dataset(protocol, "seconds_per_instance")
+        return np.exp(np.log(times.dropna() if len(times.dropna()) else times).mean())
 
     def difference(self, protocol: str, dataset: str, ours: str, theirs: str) -> Estimate | None:
         """In mean reward, on the same cases. None if one of the two did not run."""
-        keys = [(protocol, dataset, method) for method in (ours, theirs)]
-        if ours == theirs or not all(key in self._by_seed for key in keys):
+        one, other = (self._by_seed.get((protocol, dataset, each), {}) for each in (ours, theirs))
+        if ours == theirs or not (seeds := sorted(one.keys() & other.keys())):
             return None
-        (our_means, our_blocks), (their_means, their_blocks) = map(self._by_seed.__getitem__, keys)
-        gaps, blocks = our_means - their_means, our_blocks - their_blocks
+        leads = np.array([one[seed] - other[seed] for seed in seeds])
+        gaps, blocks = leads[:, 0], leads[:, 1:]
         count = blocks.shape[1]
         # `margin` takes the error over cases as known, and this one is estimated from few blocks.
         widening = t.ppf(0.975, count - 1) / norm.ppf(0.975)
@@ -84,13 +86,12 @@ class Standings:
         return Estimate(gaps.mean(), float(margin(error, pd.Series(gaps).std(), len(gaps))))
 
     @cached_property
-    def _by_seed(self) -> dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]]:
-        """A method's mean reward at each seed, and the same in each block."""
-        found = {}
-        for key, rows in self.policies.groupby(["protocol", "dataset", "method"]):
-            seeds = [own for _, own in rows.groupby("seed")]
-            blocks = [np.stack(own["reward_blocks"]).mean(axis=0) for own in seeds]
-            found[key] = np.array([own["reward"].mean() for own in seeds]), np.array(blocks)
+    def _by_seed(self) -> dict[tuple[str, ...], dict[int, Array]]:
+        """A method's mean reward at each seed, followed by the same in each block."""
+        found: dict[tuple[str, ...], dict[int, Array]] = {}
+        for (*key, seed), rows in self.policies.groupby(["protocol", "dataset", "method", "seed"]):
+            blocks = np.stack(rows["reward_blocks"]).mean(axis=0)
+            found.setdefault(tuple(key), {})[seed] = np.r_[rows["reward"].mean(), blocks]
         return found
 
 

@@ -44,7 +44,9 @@ def standings(
         part = {"dataset": dataset, "seed": seed, "predictor": predictors[dataset]}
         part |= _givens(job.layout, Cell(dataset, seed)) | {"is_borrowed": False}
         rows += [row | part | _blocks(job.layout, row) for row in policies.to_dict("records")]
-        rows += [part | {"method": m, "skipped": why} for d, m, why in skips if d == dataset]
+    for dataset, seed, method, reason in skips:
+        part = {"dataset": dataset, "seed": int(seed), "is_borrowed": False}
+        rows.append(part | {"method": method, "skipped": reason})
     table = pd.DataFrame(rows, columns=SCHEMA.names)
     if published:
         borrowed = _borrowed(table, read_table(Path(published, STANDINGS)).to_pandas(), published)
@@ -93,7 +95,7 @@ def _borrowed(own: pd.DataFrame, published: pd.DataFrame, folder: str) -> list[d
     rows = []
     for (dataset, seed), ours in own.groupby(["dataset", "seed"], sort=False):
         known = published[published["dataset"] == dataset]
-        if set(known["method"]) <= set(ours["method"]):
+        if ours["lam"].isna().all() or set(known["method"]) <= set(ours["method"]):
             continue
         theirs = known[known["seed"] == seed]
         if difference := _difference(ours, theirs, sorted(set(known["seed"]))):
