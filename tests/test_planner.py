@@ -158,3 +158,18 @@ def test_it_never_passes_its_horizon():
         episodes.buy(np.array([0]), np.array([feature]))
     assert agent.policy.choose(episodes.state(), episodes.bill()) == STOP
     assert len(agent.policy.decide(setup.problem.valid.x[0])) == 2
+
+
+def test_under_a_cap_it_opens_with_the_switch_and_then_follows_it():
+    free = problems.switch()
+    capped = replace(free, problem=free.problem.capped(2))
+    agent = QUICK.fit(capped, QUICK.under_cap(capped, QUICK.prepare(free)), 0)
+    log = rollout(agent, capped.problem, capped.problem.valid, fused=True)
+    assert [each.tolist() for each in log.purchases] == [
+        [0, 1 + x] for x in free.problem.valid.x[:, 0]
+    ]
+    assert log.reward(0) > -0.05
+    row, bought = free.problem.valid.x[0], log.purchases[0]
+    np.testing.assert_allclose(
+        agent.predictor.predict_one(row, bought), log.predictions[0], atol=1e-5
+    )

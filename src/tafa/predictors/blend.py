@@ -50,6 +50,10 @@ class Blend(Predictor):
         predictions = np.array([member.predict(state) for member in self.members])
         return Mix(self.weights, self.power).of(self.task, predictions)
 
+    def predict_one(self, row: Array, bought: Array) -> Array:
+        predictions = np.array([member.predict_one(row, bought) for member in self.members])
+        return Mix(self.weights, self.power).of(self.task, predictions[:, None])[0]
+
     def tuned(
         self,
         train: Sampler,

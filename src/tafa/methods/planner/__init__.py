@@ -22,9 +22,10 @@ from tafa.core import (
     storable,
 )
 from tafa.core.sampling import CHECK_ROWS, Sampler, with_blanks
-from tafa.methods.planner.free_buying import without_stopping
+from tafa.evaluation.rollout import validation_reward
+from tafa.methods.planner.free_buying import FreeBuying
 from tafa.methods.planner.learner import Learner, targets_of
-from tafa.methods.planner.openings import or_fixed_set, with_opening
+from tafa.methods.planner.openings import best_fixed_set, with_opening
 from tafa.methods.planner.policy import PlannerPolicy, Rule
 from tafa.methods.planner.rules import choose_rules, mean_reward
 from tafa.methods.planner.value_network import ValueNetwork
@@ -142,16 +143,16 @@ class Planner(Method):
 
     def fit(self, setup: Setup, shared: Agent, lam: float) -> Agent:
         assert isinstance(shared.policy, PlannerPolicy)
-        agent = Agent(shared.policy.at(lam), shared.predictor)
+        problem, sets = setup.problem, shared.fixed_sets if isinstance(shared, Prepared) else None
         if not lam:
-            rows = setup.problem.valid[: self.check_rows]
-            agent = without_stopping(setup.problem, agent, rows, self.openings, self.look_ahead)
-        elif self.look_ahead:
-            agent = with_opening(setup.problem, agent, self.openings, self.check_rows)
-        has_budget = lam > 0 or setup.problem.prices.cap < np.inf
-        if has_budget and isinstance(shared, Prepared) and shared.fixed_sets:
-            agent = or_fixed_set(setup.problem, agent, shared.fixed_sets, lam)
-        return agent
+            return self._buying_freely(setup, shared.policy, shared.predictor, sets)
+        agent = Agent(shared.policy.at(lam), shared.predictor)
+        if self.look_ahead:
+            agent = with_opening(problem, agent, self.openings, self.check_rows)
+        if not sets:
+            return agent
+        fixed = Agent(best_fixed_set(shared.policy.at(lam), sets), sets["predictor"])
+        return max(agent, fixed, key=lambda each: validation_reward(each, problem, lam))
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:
         return {
@@ -192,6 +193,18 @@ class Planner(Method):
         sizes = WIDE if len(problem.features) > MANY_FEATURES else NARROW
         given = {name: getattr(self, name) for name in Sizes._fields}
         return sizes._replace(**{name: size for name, size in given.items() if size is not None})
+
+    def _buying_freely(
+        self, setup: Setup, start: PlannerPolicy, own: Predictor, sets: dict[str, Any] | None
+    ) -> Agent:
+        problem, predictors = setup.problem, [own, setup.predictor]
+        predictors += [sets["predictor"]] if sets else []
+        free = FreeBuying(problem, problem.valid[: self.check_rows], predictors)
+        policy = free.ranking(start, self.openings, self.look_ahead)
+        if not sets or problem.prices.cap == np.inf:
+            return free.answered(policy)
+        options = free.after_fixed_start(policy, sets["order"]), best_fixed_set(start.at(0), sets)
+        return max(map(free.answered, options), key=lambda x: validation_reward(x, problem, 0))
 
     def _fixed_sets(self, setup: Setup) -> dict[str, Any]:
         """Those of `static` with its default settings, up to the horizon."""

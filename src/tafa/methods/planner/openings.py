@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Agent, Array, Problem
-from tafa.evaluation.rollout import validation_reward
 from tafa.evaluation.validation import BestOnValidation
 from tafa.methods.planner.policy import PlannerPolicy
 from tafa.methods.planner.rules import rule_after
@@ -46,13 +45,11 @@ def with_opening(problem: Problem, agent: Agent, tries: int, rows: int) -> Agent
     return best.agent
 
 
-def or_fixed_set(problem: Problem, agent: Agent, fixed_sets: dict[str, Any], lam: float) -> Agent:
-    """The better on validation rows of the agent and the best fixed set, which may be empty."""
-    assert isinstance(agent.policy, PlannerPolicy)
-    fixed = best_prefix(fixed_sets, problem.prices, lam)
-    assert isinstance(fixed.policy, FixedSet)
-    fixed = replace(fixed, policy=replace(agent.policy, opening=fixed.policy.order, is_fixed=True))
-    return max(agent, fixed, key=lambda each: validation_reward(each, problem, lam))
+def best_fixed_set(policy: PlannerPolicy, fixed_sets: dict[str, Any]) -> PlannerPolicy:
+    """The policy, made to buy the set that is best at its λ. That may be the empty one."""
+    fixed = best_prefix(fixed_sets, policy.worth.prices, policy.lam).policy
+    assert isinstance(fixed, FixedSet)
+    return replace(policy, opening=fixed.order, is_fixed=True)
 
 
 def promising(policy: PlannerPolicy) -> Array:
