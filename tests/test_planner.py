@@ -163,7 +163,8 @@ def test_it_never_passes_its_horizon():
 def test_under_a_cap_it_opens_with_the_switch_and_then_follows_it():
     free = problems.switch()
     capped = replace(free, problem=free.problem.capped(2))
-    agent = QUICK.fit(capped, QUICK.under_cap(capped, QUICK.prepare(free)), 0)
+    method = Planner(steps=300, tuning_steps=90, **QUICK)
+    agent = method.fit(capped, method.under_cap(capped, method.prepare(free)), 0)
     log = rollout(agent, capped.problem, capped.problem.valid, fused=True)
     assert [each.tolist() for each in log.purchases] == [
         [0, 1 + x] for x in free.problem.valid.x[:, 0]
