@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tafa.core import Prices, Problem, Rows, Setup, State, Task
+from tafa.core import Features, Prices, Problem, Rows, Setup, State, Task
 from tafa.data.user import encoding
 from tafa.data.user.frames import read_frame
 from tafa.evaluation.rollout import rollout
@@ -90,3 +90,10 @@ def test_cases_whose_paths_miss_a_dear_feature_do_not_pay_for_it():
     )
     assert log.loss.mean() < 0.05
     assert (log.bought[:, 1] == problem.valid.x[:, 0]).all()
+
+
+def test_a_category_is_used_on_a_small_table():
+    level = np.random.default_rng(0).integers(5, size=240)
+    problem = problems.make_problem(np.eye(5)[level], level % 2, features=Features.of(["a"], [5]))
+    agent = registry.fit(Cegb(trade_offs=(0.001,), rounds=50), Setup(problem, None), 0.01)
+    assert rollout(agent, problem, problem.valid).loss.mean() < 0.2

@@ -1,7 +1,7 @@
 """Writes the figures of the README and the manual, from results/published/.
 
 What stands between `<!-- NAME -->` and `<!-- end -->` comes from the function NAME, here or in
-clinic_tables.py.
+clinic_tables.py or benchmark_tables.py.
 """
 
 import json
@@ -23,7 +23,7 @@ from tafa.study.report.page import evidence
 from tafa.study.report.tables import Table, duration, fixed, gap, rounded
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
-from tools import clinic_tables
+from tools import benchmark_tables, clinic_tables
 from tools.published import PUBLISHED, ROOT, default_plan, published_jobs
 from tools.schedule import makespan
 
@@ -274,7 +274,8 @@ def markdown(content):
 
 def filled(page: Path) -> str:
     def fill(block):
-        return f"{block[1]}{markdown((vars(clinic_tables) | globals())[block[2]]())}\n{block[3]}"
+        functions = vars(benchmark_tables) | vars(clinic_tables) | globals()
+        return f"{block[1]}{markdown(functions[block[2]]())}\n{block[3]}"
 
     return BLOCK.sub(fill, page.read_text("utf-8"))
 

@@ -30,6 +30,8 @@ def grow(task: Task, train: Rows, held_out: Rows | None, rounds: int, **options:
         "lambda_l2": 1,
         "min_data_in_leaf": int(np.clip(len(train) // 40, 2, 20)),
         "min_data_in_bin": 1 if len(train) < 1000 else 3,
+        # Grouping the levels of a category takes 100 rows a side, so few rows would never split it.
+        "max_cat_to_onehot": 64 if len(train) < 1000 else 4,
         "early_stopping": PATIENCE if held_out else 0,
         "num_threads": 1,
         "force_col_wise": True,  # or it would time two ways and take the faster

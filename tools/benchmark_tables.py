@@ -1,0 +1,85 @@
+"""The figures of docs/benchmark.md, from results/published/benchmark/."""
+
+from functools import cache
+
+import pandas as pd
+
+from tafa.study.report import boards
+from tafa.study.report.tables import Table, fixed, gap, rounded
+from tafa.study.results.reading import Results
+from tafa.study.results.standings import PROTOCOLS, Standings
+from tools.published import PUBLISHED
+
+# From a simulation of 10,000 cases that shares no code with true-model, by cap.
+SIMULATED_GREEDY = {3: 0.624, 5: 0.760, 10: 0.858}
+SEFA_PAPER = {
+    "sefa": (4.017, 4.099, 5.084),
+    "dime": (4.079, 4.581, 5.667),
+    "gdfs": (4.568, 4.484, 5.587),
+    "ol": (4.201, 4.846, 5.850),
+}
+SYN, BASELINES = ["syn1", "syn2", "syn3"], ["random", "static"]
+
+
+@cache
+def _standings():
+    return Standings(Results(PUBLISHED / "benchmark"))
+
+
+def benchmark_ranks():
+    own, shared = (boards.mean_ranks(_standings(), shared) for shared in (False, True))
+    rewards = [name for name in own if name.endswith("Reward")]
+    table = boards.as_text(own.join(shared[rewards].add_suffix(", common predictor")), 1)
+    times = _standings().typical_seconds("soft") * 1e6
+    return Table([*table.head, "µs a case"], [[*row, rounded(times[row[0]])] for row in table.rows])
+
+
+def benchmark_losses():
+    """Who leads each dataset, and how far the planner is from the best of the others."""
+    standings, rows = _standings(), []
+    for dataset in standings.datasets:
+        rows.append([dataset])
+        for protocol in PROTOCOLS:
+            best = standings.by_dataset(protocol).loc[dataset].drop("planner").idxmax()
+            rows[-1] += [best, gap(standings.difference(protocol, dataset, "planner", best))]
+    head = [x for name in PROTOCOLS.values() for x in (f"{name}: best other", "The planner's lead")]
+    return Table(["Dataset", *head], rows)
+
+
+def benchmark_greedy():
+    rows = _standings().policies.query("dataset == 'cube-noisy' and protocol == 'hard'")
+    table = rows.pivot_table("accuracy", "method", "max_cost").loc[["true-model", "gdfs", "dime"]]
+    table = pd.concat([pd.DataFrame([SIMULATED_GREEDY], ["an independent simulation"]), table])
+    return boards.as_text(table.rename(columns="cap of {:g}".format).rename_axis("Accuracy"))
+
+
+def benchmark_purchases():
+    counts, rows = boards.purchases(_standings())[SYN], []
+    for method in ["true-model", "planner", *SEFA_PAPER]:
+        theirs = [f" ({x:.2f})" for x in SEFA_PAPER.get(method, ())] or [""] * len(SYN)
+        rows.append(
+            [method, *map("{}{}".format, (fixed(x, 2) for x in counts.loc[method]), theirs)]
+        )
+    return Table(["Purchases needed", *SYN], rows)
+
+
+def benchmark_below_baselines():
+    """Where a method's whole interval lies below a baseline."""
+    standings, rows = _standings(), []
+
+    def losses(method, baseline):
+        for dataset in standings.datasets:
+            leads = {p: standings.difference(p, dataset, method, baseline) for p in PROTOCOLS}
+            lost = [p for p, lead in leads.items() if lead and lead.value + lead.margin < 0]
+            if lost:
+                yield dataset + f" ({lost[0]})" * (len(lost) == 1)
+
+    for method in standings.by_dataset("soft").columns.drop("random"):
+        rows.append([method, *(", ".join(losses(method, each)) for each in BASELINES)])
+    return Table(["Method", *(f"Clearly below {each} on" for each in BASELINES)], rows)
+
+
+def benchmark_cost():
+    jobs = _standings().results.table("jobs")
+    hours = jobs.groupby("seed")["cpu_seconds"].sum().mean() / 3600
+    return f"One seed takes {hours:.1f} core-hours on an {jobs['processor'].mode()[0]} processor."
