@@ -10,7 +10,7 @@ from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
 from tests.test_docs import PAGES
 from tools import doc_tables
-from tools.published import PUBLISHED, ROOT, default_plan, published_jobs, states
+from tools.published import PUBLISHED, ROOT, benchmark_plan, default_plan, published_jobs, states
 
 RESULTS = Results(PUBLISHED)
 
@@ -29,6 +29,11 @@ def test_every_job_that_the_config_lists_is_published():
     assert set(published_jobs(RESULTS)) == {
         (job.step, job.cell) for job in JobGraph(default_plan(datasets=datasets)).experiments()
     }
+
+
+def test_the_published_benchmark_has_every_job_of_its_preset():
+    found = states(Results(PUBLISHED / "benchmark"), benchmark_plan())
+    assert "missing" not in {state for counts in found.values() for state, _ in counts}
 
 
 def test_a_published_job_is_stale_if_its_parent_is():
@@ -60,4 +65,4 @@ def test_the_pinned_versions_are_the_published_ones():
 
 
 def test_the_folder_stays_small():
-    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 10_000_000
+    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 15_000_000

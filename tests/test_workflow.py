@@ -85,7 +85,8 @@ def test_the_report_judges_the_claims_and_needs_no_other_file(study):
     assert page.count('src="data:image/png') == len(list(study.results.glob("figures/*.png")))
     assert not re.search(r'<script|<link|(src|href)="(?!data:|#)', page)
     claims = pd.read_parquet(study.results / "claims.parquet")
-    assert set(claims["claim"]) | {"6"} == set(CLAIMS)  # 6 needs trees of like sizes
+    # The others need curves that overlap, or trees of like sizes.
+    assert {"1c", "2", "3", "4", "5c", "7"} <= set(claims["claim"]) <= set(CLAIMS)
     provenance = json.loads((study.results / "provenance.json").read_text("utf-8"))
     assert provenance["runs"][0]["config"]["datasets"] == ["cube"]
     assert provenance["core_hours"]["fit"] > 0

@@ -1,10 +1,11 @@
-"""The published jobs, set against the ones that config.yaml and the source ask for today."""
+"""The published jobs, set against the ones that the configs and the source ask for today."""
 
 from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 import yaml
+from snakemake.utils import update_config
 
 from tafa.study.planning.graph import JobGraph
 from tafa.study.planning.plan import Plan
@@ -16,7 +17,16 @@ PUBLISHED = ROOT / "results/published"
 
 
 def default_plan(**overrides: object) -> Plan:
-    return Plan(yaml.safe_load((ROOT / "config.yaml").read_text("utf-8")) | overrides)
+    return Plan(_config("config.yaml") | overrides)
+
+
+def benchmark_plan() -> Plan:
+    update_config(config := _config("config.yaml"), _config("workflow/presets/benchmark.yaml"))
+    return Plan(config | {"compare_with": None})
+
+
+def _config(path: str) -> dict:
+    return yaml.safe_load((ROOT / path).read_text("utf-8"))
 
 
 def published_jobs(results: Results) -> dict[tuple[str, Cell], dict]:
@@ -47,7 +57,9 @@ def states(results: Results, plan: Plan) -> dict[str, Counter]:
 
 def main() -> None:
     results = Results(PUBLISHED)
-    for part, counts in states(results, default_plan(datasets=results.datasets)).items():
+    parts = states(results, default_plan(datasets=results.datasets))
+    parts |= states(Results(PUBLISHED / "benchmark"), benchmark_plan())
+    for part, counts in parts.items():
         found = (
             f"{count} jobs {f'of {method} ' if method else ''}{state}"
             for (state, method), count in counts.items()

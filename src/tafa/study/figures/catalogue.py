@@ -124,7 +124,8 @@ FIGURES = {
 
 CURVES = (
     "Each column picks out a few methods, and shows the others in grey. Tables with two classes "
-    "are shown by AUROC. Each method answers with its own predictor."
+    "are shown by AUROC. Each method answers with its own predictor. The weakest and the dearest "
+    "points can lie outside a panel."
 )
 # Each needs a protocol, in place of a variant.
 BENCHMARK_FIGURES = {

@@ -14,6 +14,7 @@ from tafa.study.results.standings import Standings
 
 LINES_IN_A_PANEL = 4
 MOST_NEWCOMERS = 2  # so few are drawn in every column
+STRAY_SHARE = 0.1  # of the points, which may lie outside a panel
 BACKDROP = {"color": "#dddddd", "linewidth": 0.8, "zorder": 1}
 YARDSTICK = {"linestyle": "--", "marker": "", "linewidth": 1}
 
@@ -30,7 +31,7 @@ def _multiples(standings: Standings, protocol: str, x: str, x_label: str) -> Fig
     results, rows = standings.results, standings.policies.query("protocol == @protocol")
     groups = _groups(standings, results.in_order(rows["method"]))
     datasets = list(rows.groupby("dataset", sort=False))
-    size = max(2.3 * len(groups) + 0.6, 4), 1.55 * len(datasets) + 1.3
+    size = max(2.3 * len(groups) + 0.6, 4), 1.7 * len(datasets) + 1.3
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(len(datasets), len(groups), sharex="row", sharey="row", squeeze=False)
     styles = {
@@ -48,6 +49,7 @@ def _multiples(standings: Standings, protocol: str, x: str, x_label: str) -> Fig
             for method, curve in curves.items():
                 axes.plot(curve["x"], curve["y"], **styles[method] if method in group else BACKDROP)
             axes.grid(False)
+        _zoom(panels[0], pd.concat(curves), zooms_x=protocol == "soft")
         panels[0].set_ylabel(f"{dataset}\n{name}")
         if protocol == "hard":
             panels[0].set_xticks(own[x].unique())
@@ -65,6 +67,18 @@ def _groups(standings: Standings, methods: list[str]) -> list[list[str]]:
     rest = np.array([method for method in methods if method not in in_all])
     columns = max(ceil(len(rest) / LINES_IN_A_PANEL), 1)
     return [[*group.tolist(), *in_all] for group in np.array_split(rest, columns)]
+
+
+def _zoom(axes: Axes, points: pd.DataFrame, zooms_x: bool) -> None:
+    """A few stray points, such as those that buy nothing, would squeeze the rest together."""
+    if len(points) < 1 / STRAY_SHARE:
+        return
+    low, high = points["y"].quantile([STRAY_SHARE, 1])
+    if high > low:
+        axes.set_ylim(low - 0.15 * (high - low), high + 0.08 * (high - low))
+    least, most = points.loc[points["y"] >= low, "x"].quantile([0, 1 - STRAY_SHARE / 2])
+    if zooms_x and most > least:
+        axes.set_xlim(least - 0.08 * (most - least), most + 0.15 * (most - least))
 
 
 def _quality(rows: pd.DataFrame) -> tuple[str, pd.Series]:

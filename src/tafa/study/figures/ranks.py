@@ -75,7 +75,7 @@ def _diagram(
 
 def rank_and_time(results: Results) -> Figure:
     standings = Standings(results)
-    figure = Figure(figsize=(4.8 * len(standings.protocols), 4.4), layout="constrained")
+    figure = Figure(figsize=(5.2 * len(standings.protocols), 4.4), layout="constrained")
     panels, points = figure.subplots(1, len(standings.protocols), squeeze=False)[0], []
     for protocol, axes in zip(standings.protocols, panels, strict=True):
         ranks, times = standings.mean_ranks(protocol), standings.typical_seconds(protocol)
@@ -86,7 +86,7 @@ def rank_and_time(results: Results) -> Figure:
         axes.set(title=PROTOCOLS[protocol] if len(ranks) else NO_RANKS, xscale="log")
         axes.set(xlabel="seconds per case", ylabel="mean rank (1 is best)")
         axes.set_ylim(max(len(ranks), 1) + 0.5, 0.5)
-        axes.margins(x=0.2)
+        axes.margins(x=0.25)
         plain_log(axes.xaxis)
     figure.draw_without_rendering()  # labels are placed by where things end up
     for axes, named in zip(panels, points, strict=True):
@@ -104,7 +104,9 @@ def _label(axes: Axes, points: dict[str, tuple[float, float]], bold: list[str]) 
         overlaps = []
         for x, y in LABEL_PLACES:
             label.set(position=(x, y), ha="left" if x > 0 else "right")
-            overlaps.append(label.get_window_extent().count_overlaps(taken))
+            box = label.get_window_extent()
+            is_inside = axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)
+            overlaps.append(box.count_overlaps(taken) + 2 * (not is_inside))
         x, y = LABEL_PLACES[np.argmin(overlaps)]
         label.set(position=(x, y), ha="left" if x > 0 else "right")
         taken.append(label.get_window_extent())
