@@ -91,7 +91,9 @@ def test_a_cap_is_one_more_point_of_the_main_line():
     main = [cell for cell in found.cells if cell.variant == "main"]
     assert [cell.point for cell in main] == ["lam=0.1", "cap=3", "cap=5"] * 2
     assert not [cell for cell in set(found.cells) - set(main) if "cap" in cell.point]
-    assert [bool(found.shared_by(cell)) for cell in main[:3]] == [True, False, False]
+    assert len({found.shared_by(cell) for cell in main[:3]} - {None}) == 1
+    assert all(map(found.shared_by, main[:3]))
+    assert not found.shared_by(found.teacher(main[-1]))  # tafa searches anew under a cap
     assert found.teacher(main[-1]) == ("grid", "0", "tafa", "main", "cap=5")
 
 

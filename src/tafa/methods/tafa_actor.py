@@ -14,9 +14,9 @@ import numpy as np
 from tafa.core import Agent, Array, Bill, Look, Method, Rows, Setup, State, setting
 from tafa.evaluation.rollout import acquire
 from tafa.evaluation.validation import BestOnValidation
-from tafa.methods.tafa_student import StudentPolicy
 from tafa.networks import torch_tools
 from tafa.networks.torch_tools import AdamW, one_cycle, tensor, to_numpy, torch
+from tafa.templates.student import StudentPolicy
 from tafa.trainers.soft_masks import SoftPredictor, gumbel_noise
 from tafa.trainers.teachers import as_teacher
 from tafa.trainers.training import round_progress
