@@ -53,7 +53,7 @@ def at_fixed_lam(title, text):
 
 
 def seeds():
-    return f"The published results cover {scope(results)}."
+    return f"The published reproduction covers {scope(results)}."
 
 
 def verdicts():
