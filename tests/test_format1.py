@@ -15,6 +15,7 @@ import tafa
 from tafa.core import storage
 from tafa.evaluation.rollout import rollout
 from tafa.study import publish
+from tafa.study.report.claims import TOO_SMALL
 from tests import clinic
 
 FOLDER = Path(__file__).parent / "format1"
@@ -78,7 +79,10 @@ def test_the_results_folder_can_be_published_and_drawn(results, tmp_path):
     assert {path.stem for path in tmp_path.glob("figures/*.png")} >= {f"fig{n}" for n in "12345678"}
     assert "ward" in (tmp_path / "report.html").read_text("utf-8")
     old, new = (pd.read_parquet(folder / "claims.parquet") for folder in (results, tmp_path))
-    assert sorted(old["verdict"]) == sorted(new["verdict"])
+    # The other claims were judged by reward in that release, and are now judged by accuracy.
+    for then, now in {**{x: x for x in ("1c", "2", "3", "4", "6", "7")}, "5a": "5c"}.items():
+        stored = sorted(old.loc[old["claim"] == then, "verdict"])
+        assert stored == sorted(new.loc[new["claim"] == now, "verdict"].replace(TOO_SMALL, "fails"))
 
 
 @pytest.mark.parametrize("name", MODELS)
