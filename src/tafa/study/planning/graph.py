@@ -96,10 +96,11 @@ class JobGraph:
         # These methods' two steps have rules of their own, `loss_cache` and `templates`.
         self.cache_users = [m for m, kind in plan.classes.items() if kind.shared_file == LOSS_CACHE]
         self.examples = catalogue.examples(plan.cells, plan.dataset)
-        self.figures = catalogue.drawable({*map(catalogue.fills, plan.cells), *self.examples})
         if plan.is_benchmark:
             protocols = set(map(catalogue.protocol_of, plan.cells))
             self.figures = catalogue.drawable(protocols, catalogue.BENCHMARK_FIGURES)
+        else:
+            self.figures = catalogue.drawable({*map(catalogue.fills, plan.cells), *self.examples})
 
     def experiments(self) -> list[Job]:
         """The jobs from `prepare` to `timing`. Each comes after its parents."""

@@ -10,7 +10,7 @@ from tafa.study.results.standings import BLOCKS, PROTOCOLS, Standings
 def page(standings: Standings, figures: list[str]) -> str:
     by_dataset: dict[str, dict[str, Table]] = {name: {} for name in standings.datasets}
     for protocol in standings.protocols:
-        for dataset in boards.datasets_of(standings, protocol):
+        for dataset in standings.by_dataset(protocol).index:
             table = as_text(boards.board(standings, protocol, dataset))
             by_dataset[dataset][_heading(standings, protocol, dataset)] = table
     skipped = standings.rows.dropna(subset="skipped").groupby(["method", "skipped"])["dataset"]

@@ -63,10 +63,6 @@ def purchases(standings: Standings) -> pd.DataFrame:
     return pd.DataFrame(columns).sort_values(list(columns), kind="stable").rename_axis("Method")
 
 
-def datasets_of(standings: Standings, protocol: str) -> list[str]:
-    return list(rewards(standings, protocol))
-
-
 def as_text(frame: pd.DataFrame, digits: int = 3) -> Table:
     """A margin joins its value's cell."""
 
@@ -90,7 +86,7 @@ def write_tables(standings: Standings, folder: Path) -> None:
     }
     for protocol in standings.protocols:
         frames[protocol] = rewards(standings, protocol), 3
-        for dataset in datasets_of(standings, protocol):
+        for dataset in standings.by_dataset(protocol).index:
             frames[f"{protocol}/{dataset}"] = board(standings, protocol, dataset), 3
     for name, (frame, digits) in frames.items():
         write_text(folder / f"{name}.csv", frame.to_csv(float_format="%.5g"))

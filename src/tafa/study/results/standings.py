@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import norm, studentized_range, t
 
 from tafa.core import Array
+from tafa.core.objective import reward
 from tafa.evaluation.statistics import margin
 from tafa.study.results.reading import Estimate, Results
 
@@ -30,7 +31,7 @@ class Standings:
         """By seed. One at λ = 0 with no cap belongs to neither protocol, as it has no budget."""
         rows = self.rows[self.rows["skipped"].isna()]
         protocol = np.select([rows["max_cost"].notna(), rows["lam"] > 0], ["hard", "soft"], "")
-        shared_reward = -(rows["shared_loss"] + rows["lam"] * rows["cost"])
+        shared_reward = reward(rows["shared_loss"], rows["cost"], rows["lam"])
         return rows.assign(protocol=protocol, shared_reward=shared_reward)
 
     @cached_property
