@@ -6,7 +6,7 @@ datasets: [big5, cube, gas, grid, mnist]
 methods:
   [tafa, tafa-plus, planner, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt,
    sympol, exact-greedy]
-seeds: [0, 1, 2]
+seeds: [3, 4, 5]  # the methods were developed on 0, 1 and 2
 # budget: Fig. 3. search: Figs. 1 and 4. pooling: what the shared search costs.
 # leaves: Fig. 5. ablation: Fig. 6. repairs: the ablation of tafa-plus.
 # Each runs only for the methods selected above.
@@ -77,11 +77,18 @@ dataset_settings:
       aaco:
         k: 10
         subsets: 1000
-        # Below λ = 0.01 it tries nearly every subset, at 20 to 45 steps a case.
-        test_rows: {0: 100, 0.01: 1000}
-      dime: {width: 96, horizon: 16, steps: 10000}
+        # The smaller λ is, the more subsets it must try. At 0 a case takes a third of a second.
+        lams: [0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.22, 0.24,
+               0.26, 0.28, 0.3]
+        test_rows: {0: 1000, 0.06: null}
+      # With λ alone, these methods jump from buying nothing to buying nine features.
+      static: &big5_caps {caps: [1, 3, 5, 7]}
+      static-anova: *big5_caps
+      planner: *big5_caps
+      dime: {<<: *big5_caps, width: 96, horizon: 16, steps: 10000}
       jafa:
-        lams: &every_other [0.005, 0.02, 0.06, 0.1, 0.14, 0.18, 0.22, 0.26, 0.3]
+        lams: [0.005, 0.02, 0.06, 0.1, 0.14, 0.18]
+        caps: [3, 5, 7]
         horizon: 16
         pretrain_steps: 5000
         purchase_rate_factor: 0.03
@@ -104,7 +111,7 @@ dataset_settings:
       aaco: {k: 20, subsets: 300}
       dime: {width: 64, horizon: 12, batch: 128, steps: 6000, rate: 0.025}
       jafa:
-        lams: *every_other
+        lams: &every_other [0.005, 0.02, 0.06, 0.1, 0.14, 0.18, 0.22, 0.26, 0.3]
         horizon: 12
         pretrain_steps: 2000
         pretrain_size: 12
@@ -150,9 +157,14 @@ dataset_settings:
       tafa: {pooled_lams: [0.01, 0.06, 0.12]}
       tafa-interp: {max_leaves: 8, rows: 7000, leaf_sweep: [2, 4, 8, 12, 16]}
       aaco: {k: 50}
-      dime: {width: 96, steps: 10000}
+      # With λ alone, these methods jump from buying nothing to buying six or eight features.
+      static: &grid_caps {caps: [1, 2, 3, 4, 5, 6, 7]}
+      static-anova: *grid_caps
+      planner: {caps: [2, 4]}
+      dime: {<<: *grid_caps, width: 96, steps: 10000}
       jafa:
-        lams: [0.005, 0.02, 0.06, 0.1, 0.14]
+        lams: [0.005, 0.02, 0.06, 0.08, 0.1, 0.14]
+        caps: [2, 4]
         rate: 0.002
         warm_rate: 0.0007
         pretrain_steps: 12000

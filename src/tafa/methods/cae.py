@@ -53,35 +53,32 @@ class Cae(FixedSetsMethod):
         # Zero stands for a hidden value, so the values are centred.
         centres = np.ma.masked_invalid(problem.train.x).mean(axis=0).filled(0)
 
-        begun = {0}  # the temperatures so far
-
         def loss(rows: Rows, masks: torch.Tensor) -> torch.Tensor:
             x = tensor(np.nan_to_num(rows.x - centres), device)
             raw = reader(x * masks.index_select(1, tensor(features.owner, device)))
             return torch_tools.training_loss(problem.task, raw, tensor(rows.y, device))
 
         def batch_loss(rows: Rows, rng: np.random.Generator, progress: float) -> torch.Tensor:
-            if (stage := int(progress * self.rounds)) not in begun:
-                begun.add(stage)
-                restart_repeats()
             noise = tensor(gumbel_noise((len(rows), *start.shape), rng), device)
             noisy = selectors[0] / LOGIT_SCALE - offsets + noise
-            choices = (noisy / TEMPERATURES[stage]).softmax(dim=2)
+            choices = (noisy / TEMPERATURES[int(progress * self.rounds)]).softmax(dim=2)
             return loss(rows, choices.amax(dim=1))
 
         def logits() -> Array:
             return to_numpy(selectors[0] / LOGIT_SCALE - offsets)
 
-        def restart_repeats() -> None:
-            firsts = np.unique(logits().argmax(axis=1), return_index=True)[1]
-            selectors[0].data[tensor(np.setdiff1d(np.arange(size), firsts), device)] = 0
+        def restart_repeats(index: int) -> None:
+            """After a round, selectors that agree with an earlier one start afresh."""
+            if index:
+                firsts = np.unique(logits().argmax(axis=1), return_index=True)[1]
+                selectors[0].data[tensor(np.setdiff1d(np.arange(size), firsts), device)] = 0
 
         def reward() -> float:
             """By the loss of the hard selection."""
             mask = np.isin(np.arange(len(features)), _distinct(logits()))[None]
             return -loss(problem.valid[:CHECK_ROWS], tensor(mask, device)).item()
 
-        train(setup, self, networks, batch_loss, reward, f"size-{size}")
+        train(setup, self, networks, batch_loss, reward, f"size-{size}", restart_repeats)
         return _distinct(logits())
 
 

@@ -38,6 +38,9 @@ class StaticAnova(Method):
                 options.append({"agent": agent, "loss": loss, "cost": cost})
         return options
 
+    def under_cap(self, setup: Setup, shared: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [option for option in shared if option["cost"] <= setup.problem.prices.limit]
+
     def fit(self, setup: Setup, shared: list[dict[str, Any]], lam: float) -> Agent:
         return min(shared, key=lambda option: option["loss"] + lam * option["cost"])["agent"]
 

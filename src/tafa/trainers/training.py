@@ -151,6 +151,7 @@ def train(
     batch_loss: Callable[[Rows, np.random.Generator, float], torch.Tensor],
     reward: Callable[[], float],
     phase: str = "training",
+    before_round: Callable[[int], None] = lambda index: None,
 ) -> None:
     """Descend on batches of training rows, and keep the round with the best validation `reward`.
 
@@ -161,6 +162,7 @@ def train(
     rounds = min(settings.rounds, settings.steps)
     training = Training(setup, phase, networks, [optimiser], rounds)
     for index, rng in training:
+        before_round(index)
         networks.train()
         for progress in round_progress(index, rounds, settings.steps):
             loss = batch_loss(setup.problem.train.batch(settings.batch, rng), rng, progress)

@@ -143,16 +143,15 @@ class Planner(Method):
 
     def fit(self, setup: Setup, shared: Agent, lam: float) -> Agent:
         assert isinstance(shared.policy, PlannerPolicy)
-        problem, sets = setup.problem, shared.fixed_sets if isinstance(shared, Prepared) else None
-        if not lam:
-            return self._buying_freely(setup, shared.policy, shared.predictor, sets)
-        agent = Agent(shared.policy.at(lam), shared.predictor)
-        if self.look_ahead:
-            agent = with_opening(problem, agent, self.openings, self.check_rows)
-        if not sets:
-            return agent
-        fixed = Agent(best_fixed_set(shared.policy.at(lam), sets), sets["predictor"])
-        return max(agent, fixed, key=lambda each: validation_reward(each, problem, lam))
+        sets = shared.fixed_sets if isinstance(shared, Prepared) else None
+        policy = shared.policy.at(lam)
+        if lam:
+            agents = self._stopping(setup, policy, shared.predictor, sets)
+        else:
+            agents = self._buying_freely(setup, policy, shared.predictor, sets)
+        if len(agents) == 1:
+            return agents[0]
+        return max(agents, key=lambda each: validation_reward(each, setup.problem, lam))
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:
         return {
@@ -194,17 +193,27 @@ class Planner(Method):
         given = {name: getattr(self, name) for name in Sizes._fields}
         return sizes._replace(**{name: size for name, size in given.items() if size is not None})
 
+    def _stopping(
+        self, setup: Setup, policy: PlannerPolicy, own: Predictor, sets: dict[str, Any] | None
+    ) -> list[Agent]:
+        """The agent for a λ above 0, and any fixed set that it may fall back to."""
+        agent = Agent(policy, own)
+        if self.look_ahead:
+            agent = with_opening(setup.problem, agent, self.openings, self.check_rows)
+        return [agent, Agent(best_fixed_set(policy, sets), sets["predictor"])] if sets else [agent]
+
     def _buying_freely(
         self, setup: Setup, start: PlannerPolicy, own: Predictor, sets: dict[str, Any] | None
-    ) -> Agent:
+    ) -> list[Agent]:
+        """The same for λ = 0. Without a cap every order ends alike, so no fixed set is offered."""
         problem, predictors = setup.problem, [own, setup.predictor]
         predictors += [sets["predictor"]] if sets else []
         free = FreeBuying(problem, problem.valid[: self.check_rows], predictors)
         policy = free.ranking(start, self.openings, self.look_ahead)
         if not sets or problem.prices.cap == np.inf:
-            return free.answered(policy)
-        options = free.after_fixed_start(policy, sets["order"]), best_fixed_set(start.at(0), sets)
-        return max(map(free.answered, options), key=lambda x: validation_reward(x, problem, 0))
+            return [free.answered(policy)]
+        options = free.after_fixed_start(policy, sets["order"]), best_fixed_set(start, sets)
+        return [free.answered(each) for each in options]
 
     def _fixed_sets(self, setup: Setup) -> dict[str, Any]:
         """Those of `static` with its default settings, up to the horizon."""

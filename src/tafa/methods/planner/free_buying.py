@@ -41,7 +41,7 @@ class FreeBuying:
         if foresights and len(firsts := promising(start.at(middle))[:openings, None]):
             # The best rule after a good first purchase is often not the best one without it.
             first = self._best([policy(middle, foresights[0], each) for each in firsts])[0].opening
-            opened, theirs = self._best([policy(*rule, first) for rule in rules])  # type: ignore[call-arg]
+            opened, theirs = self._best([policy(lam, sight, first) for lam, sight in rules])
             if is_ahead(theirs, scores, EVIDENCE):
                 return opened
         return best

@@ -110,9 +110,7 @@ class Plan:
 
     def test_rows(self, cell: Cell) -> int | None:
         """A mapping gives the number from each of its λ upwards."""
-        given = (self.dataset(cell.dataset) | self.entry(cell.dataset, cell.method)).get(
-            "test_rows"
-        )
+        given = self._settings(cell.dataset, cell.method).get("test_rows")
         if not isinstance(given, dict):
             return given
         reached = [lam for lam in given if lam <= Point.parse(cell.point).lam]
@@ -138,11 +136,15 @@ class Plan:
         if not any(map(protocol_of, self.cells)):
             raise TafaError("a benchmark needs a λ above 0, or a cap")
         for dataset, method in dict.fromkeys((cell.dataset, cell.method) for cell in self.cells):
-            if own := sorted(self.entry(dataset, method).keys() & {"lams", "test_rows"}):
+            if own := sorted(self.entry(dataset, method).keys() & {"lams", "caps", "test_rows"}):
                 raise TafaError(
                     f"{method} on {dataset} sets '{own[0]}', which a benchmark takes from the "
                     "dataset alone, so that all methods are ranked alike"
                 )
+
+    def _settings(self, dataset: str, method: str) -> dict[str, Any]:
+        """The dataset's entry, in which a method's own λ, caps and test rows take its place."""
+        return self.dataset(dataset) | self.entry(dataset, method)
 
     def _data(self, dataset: str) -> DataSettings:
         data = self.config["dataset_settings"][self.defined[dataset]]["data"]
@@ -178,26 +180,27 @@ class Plan:
         only = self.entry(dataset, method).get("datasets")
         if only is not None and not {dataset, self.defined[dataset]} & set(only):
             return False
-        if reason := self.entry(dataset, method).get("skip"):
-            return self._skip(dataset, method, reason)
+        reason = self.entry(dataset, method).get("skip") or self._unsupported(dataset, method)
+        if reason:
+            self.notices[f"Skipped {method} on {dataset}: {reason}."] = None
+            self.skips[dataset, method, reason] = None
+        return not reason
+
+    def _unsupported(self, dataset: str, method: str) -> str | None:
+        """Why the method cannot run on the dataset, if it cannot."""
         data = self.data(dataset)
         is_priced = data.prices or data.panels or source_of(data).real_prices
         asked = {"prices": is_priced, "caps": data.max_cost is not None}
         # Only a method that lacks this makes the plan read a user's table.
         if self._refusal(dataset, method, ["regression"]):
             asked["regression"] = source_of(data).is_regression
-        return self._can(dataset, method, [need for need in asked if asked[need]])
+        return self._refusal(dataset, method, [need for need in asked if asked[need]])
 
-    def _can(self, dataset: str, method: str, needs: list[str], where: str = "on") -> bool:
-        reason = self._refusal(dataset, method, needs)
-        return not reason or self._skip(dataset, method, reason, where)
-
-    def _skip(self, dataset: str, method: str, reason: str, where: str = "on") -> bool:
-        self.notices[f"Skipped {method} {where} {dataset}: {reason}."] = None
-        self.skips[dataset, method, reason if where == "on" else f"{reason}, so it has only λ"] = (
-            None
-        )
-        return False
+    def _takes_caps(self, dataset: str, method: str) -> bool:
+        if reason := self._refusal(dataset, method, ["caps"]):
+            self.notices[f"Skipped {method} at the caps of {dataset}: {reason}."] = None
+            self.skips[dataset, method, f"{reason}, so it has only λ"] = None
+        return not reason
 
     def _refusal(self, dataset: str, method: str, needs: list[str]) -> str | None:
         """A student can do only what its teacher can."""
@@ -209,14 +212,14 @@ class Plan:
 
     def _points(self, dataset: str, method: str, folder: str, variant: Variant) -> list[str]:
         points = [Point(lam) for lam in variant.lams]
-        caps = self.dataset(dataset).get("caps")
-        if folder == "main" and caps and self._can(dataset, method, ["caps"], "at the caps of"):
+        caps = self._settings(dataset, method).get("caps")
+        if folder == "main" and caps and self._takes_caps(dataset, method):
             points += [Point(cap=cap) for cap in caps]
         return list(dict.fromkeys(map(str, points)))
 
     def _variants(self, dataset: str, method: str) -> dict[str, tuple[str, Variant]]:
         """By folder, each with its sweep."""
-        config = self.dataset(dataset) | self.entry(dataset, method)
+        config = self._settings(dataset, method)
         found = {"main": ("main", Variant("main", config["lams"]))}
         for sweep, variants in self.classes[method].variants(config).items():
             found |= {
