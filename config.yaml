@@ -72,7 +72,9 @@ dataset_settings:
     repair_lams: [0.06]
     search_sweep: {lams: [0.02, 0.04, 0.06, 0.1], budget: 3000, rounds: 5, search_rows: 2000}
     methods:
-      tafa: {rounds: 5, search_rows: 6000, pooled_lams: [0.01, 0.04, 0.12]}
+      tafa:
+        {rounds: 5, search_rows: 6000, pooled_lams: [0.01, 0.04, 0.12], tuning_steps: 1500,
+         tuning_rows: any}
       tafa-interp: {max_leaves: 4}
       aaco:
         k: 10
@@ -175,7 +177,7 @@ dataset_settings:
   mnist:
     # The official test set is the test set, so only the first two shares count.
     data: {source: mnist, split: [5, 1, 1], first_feature: 100}
-    max_seeds: 1  # one seed of it costs about as much as one of all the others
+    max_seeds: 2  # one seed of it costs about as much as one of all the others
     predictor: {width: 256, steps: 20000, rate: 0.002, typical_size: 40}
     lams: [0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.055, 0.06, 0.065, 0.07, 0.075]
     tree_lams: [0.05]
@@ -190,10 +192,12 @@ dataset_settings:
         search_rows: 2500
         pooled_lams: [0.01, 0.03, 0.06]
         k: 100
-        tuning_steps: 1000
+        tuning_steps: 10000
+        tuning_rows: any
       tafa-interp: {max_leaves: 8, rows: 800}
       tafa-student: {rows: 800}
-      aaco: {k: 20, subsets: 200, max_size: 20, test_rows: 300}
+      aaco:
+        {lams: [0.005, 0.02, 0.03, 0.05, 0.07], k: 20, subsets: 200, max_size: 20, test_rows: 1000}
       dime:
         {width: 192, horizon: 22, batch: 128, steps: 12000, rate: 0.01, value_weight: 5,
          check_rows: 3000}

@@ -16,6 +16,7 @@ from tafa.core import (
     Look,
     Method,
     Predictor,
+    Rows,
     Setup,
     TableFacts,
     TafaError,
@@ -33,6 +34,7 @@ from tafa.templates.search import Search
 
 BUDGET_ROUNDS = 3  # of mutation, in Fig. 3
 VISITED_ROWS = 10_000  # training rows that the policy runs on, to find the masks to tune to
+VISITS_PER_TEMPLATE = 4  # with `tuning_rows: any`, how much commoner those are than templates
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,14 @@ class Tafa(Method):
     k: int = setting(10, minimum=1)
     neighbour_rows: int | None = setting(None, minimum=1)  # training rows that the policy holds
     tuning_steps: int = setting(600, minimum=0)  # 0 keeps the common predictor frozen
+    # The rows on which a set that the policy ends with is learnt: the one that led to it, or any.
+    # A long tuning needs `any`, or it learns those few pairs by heart.
+    tuning_rows: str = setting("own", enum=["own", "any"])
     tune_every_round: bool = False
 
     look: ClassVar[Look] = Look("#332288", "o", place=1)
     shared_file = "loss_cache.parquet"
-    fit_only_settings = "k", "neighbour_rows", "tuning_steps", "tune_every_round"
+    fit_only_settings = "k", "neighbour_rows", "tuning_steps", "tuning_rows", "tune_every_round"
     price_scaled: ClassVar = {"pooled_lams": (0.005, 0.02, 0.08)}
 
     def __post_init__(self) -> None:
@@ -170,25 +175,38 @@ class Tafa(Method):
         return search, picks
 
     def _tuned_if_better(self, setup: Setup, policy: TemplatePolicy, frozen: Predictor) -> Agent:
-        problem, rng = setup.problem, setup.rng("tuning")
-        valid = problem.valid[:CHECK_ROWS]
+        """The tuned predictor may give the answers, and also the neighbours' losses."""
+        problem, valid = setup.problem, setup.problem.valid[:CHECK_ROWS]
+        ends = {policy: policy.final_masks(valid.x)}
+        tuned = self._tuned(setup, policy, frozen, valid, ends[policy])
+        if tuned is frozen:
+            return Agent(policy, frozen)
+        rescored = policy.scored_by(tuned, problem.train)
+        ends[rescored] = rescored.final_masks(valid.x)
 
-        def mean_reward(masks: Array, predictor: Predictor) -> float:
-            return reward(
-                predictor.losses(valid, masks), problem.prices.cost(masks), policy.lam
-            ).mean()
+        def mean_reward(pair: tuple[TemplatePolicy, Predictor]) -> float:
+            masks, predictor = ends[pair[0]], pair[1]
+            losses = predictor.losses(valid, masks)
+            return reward(losses, problem.prices.cost(masks), policy.lam).mean()
 
-        numbers = problem.train.some(VISITED_ROWS, rng)
-        visited = policy.final_masks(problem.train.x[numbers], leave_out=numbers)
-        valid_masks = policy.final_masks(valid.x)
-        masks = half_and_half(problem.train, policy.templates, problem.train[numbers], visited)
-        held_out = half_and_half(valid, policy.templates, valid, valid_masks)(rng, CHECK_ROWS)
-        tuned = frozen.tuned(masks, held_out, self.tuning_steps, rng, setup.device)
-        if tuned is not frozen:
-            rescored = policy.scored_by(tuned, problem.train)
-            if mean_reward(rescored.final_masks(valid.x), tuned) > mean_reward(valid_masks, frozen):
-                return Agent(rescored, tuned)
-        return Agent(policy, frozen)
+        return Agent(*max((policy, frozen), (rescored, tuned), (policy, tuned), key=mean_reward))
+
+    def _tuned(
+        self, setup: Setup, policy: TemplatePolicy, start: Predictor, valid: Rows, ends: Array
+    ) -> Predictor:
+        """To the templates and the sets that the policy ends with. `ends` are those on `valid`."""
+        train, rng, templates = setup.problem.train, setup.rng("tuning"), policy.templates
+        numbers = train.some(VISITED_ROWS, rng)
+        visited = policy.final_masks(train.x[numbers], leave_out=numbers)
+        if self.tuning_rows == "own":
+            sampler = half_and_half(train, templates, train[numbers], visited)
+            checker = half_and_half(valid, templates, valid, ends)
+        else:
+            drawn = rng.integers(len(templates), size=len(visited) // VISITS_PER_TEMPLATE)
+            sets = np.vstack([visited, templates[drawn]])
+            sampler, checker = over_subsets(train, sets), over_subsets(valid, sets)
+        held_out, thorough = checker(rng, CHECK_ROWS), self.tuning_rows == "any"
+        return start.tuned(sampler, held_out, self.tuning_steps, rng, setup.device, thorough)
 
 
 METHOD = Tafa
