@@ -10,15 +10,13 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pandas as pd
-import yaml
-from snakemake.utils import update_config
 
 from tafa.study import job as runner
 from tafa.study.planning.graph import JobGraph
 from tafa.study.planning.plan import Plan
 from tests.warm_start import CLIENT
+from tools.published import ROOT, config_of
 
-ROOT = Path(__file__).parents[1]
 SNAKEMAKE = Path(sys.executable).with_name("snakemake")
 SMOKE = ROOT / "workflow/presets/smoke.yaml"
 NO_FIGURES = "--omit-from", "figure", "examples", "provenance"  # most of a short run's time
@@ -81,11 +79,8 @@ class Checkout:
 
 
 def plan_of(preset, **overrides):
-    config = yaml.safe_load((ROOT / "config.yaml").read_text("utf-8"))
-    update_config(config, yaml.safe_load(preset.read_text("utf-8")))
-    update_config(config, overrides)
     with patch.dict(os.environ, TAFA_DATA_MIRROR=""):
-        return Plan(config)
+        return Plan(config_of(preset, **overrides))
 
 
 def summarise_in_process(plan):

@@ -79,8 +79,8 @@ def test_a_mistake_is_named_with_the_nearest_valid_name(overrides, message):
 
 def test_spellings_of_one_lam_are_one_cell():
     found = plan("""
-        {datasets: [grid], methods: [static], seeds: ['0', 0],
-         dataset_settings: {grid: {lams: [1e-3, 0.001, '0.0010', 0, -0.0, 1e-5, 2]}}}""")
+        {datasets: [cube], methods: [static], seeds: ['0', 0],
+         dataset_settings: {cube: {lams: [1e-3, 0.001, '0.0010', 0, -0.0, 1e-5, 2]}}}""")
     assert [cell.point for cell in found.cells] == ["lam=0.001", "lam=0", "lam=0.00001", "lam=2"]
 
 
@@ -109,6 +109,15 @@ def test_what_a_method_cannot_do_is_skipped_with_the_reason(monkeypatch):
         "Skipped static on grid: it does not support unequal prices.",
         "Skipped static at the caps of cube: it does not support a cap on each case's cost.",
     ]
+
+
+def test_a_methods_own_caps_take_the_place_of_the_datasets():
+    found = plan("""
+        {datasets: [cube], methods: [static, dime, aaco], seeds: [0], dataset_settings:
+         {cube: {lams: [], caps: [3], methods: {dime: {caps: [2, 4]}, aaco: {caps: []}}}}}
+    """)
+    points = [(cell.method, cell.point) for cell in found.cells]
+    assert points == [("static", "cap=3"), ("dime", "cap=2"), ("dime", "cap=4")]
 
 
 def test_a_dataset_may_take_only_the_first_seeds():

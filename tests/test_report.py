@@ -207,6 +207,18 @@ def test_publishing_adds_seeds_replaces_them_and_loses_none(tmp_path):
     assert provenance["core_hours"] == {"fit": 0.04}
 
 
+def test_a_published_seed_can_be_removed_but_not_the_last_or_an_unknown_one(tmp_path):
+    run = made_up.results(tmp_path / "run", {("a", "tafa", "static"): (1, 3)}, seeds=[0, 1])
+    publish.add(run.folder, folder := tmp_path / "published")
+    with pytest.raises(TafaError, match="a/seed=7"):
+        publish.remove(folder, {"a/seed=0", "a/seed=7"})
+    publish.main(["remove", str(folder), "a/seed=0"])
+    assert Results(folder).difference("a", "tafa", "static").value == 3
+    assert [run["parts"] for run in read_provenance(folder)["runs"]] == [["a/seed=1"]]
+    with pytest.raises(TafaError, match="would leave nothing"):
+        publish.remove(folder, {"a/seed=1"})
+
+
 def test_the_examples_stay_with_cube_and_then_with_the_lowest_seed(tmp_path):
     def add(dataset, seed):
         run = made_up.results(tmp_path / "run", {(dataset, "tafa", "static"): 1}, seeds=[seed])

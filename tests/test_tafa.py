@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from tafa.core import TafaError
@@ -36,18 +35,36 @@ def test_it_beats_the_best_fixed_set_on_cube():
     assert tafa > static + 0.05
 
 
-def test_a_tuned_predictor_comes_with_its_own_losses_and_a_better_reward():
+@pytest.fixture
+def blunt():
+    """A problem whose common predictor has much to gain from tuning."""
     setup = problems.clinic()
-    blunt = replace(
-        setup.predictor.network, weights=[w / 2 for w in setup.predictor.network.weights]
+    network = setup.predictor.network
+    network = replace(network, weights=[w / 2 for w in network.weights])
+    return replace(setup, predictor=replace(setup.predictor, network=network))
+
+
+@pytest.mark.parametrize("rows", ["own", "any"])
+def test_tuning_gives_a_better_reward(blunt, rows):
+    frozen, tuned = (
+        registry.fit(Tafa(tuning_steps=steps, tuning_rows=rows), blunt, 0.02) for steps in (0, 200)
     )
-    setup = replace(setup, predictor=replace(setup.predictor, network=blunt))
-    frozen, tuned = (registry.fit(Tafa(tuning_steps=steps), setup, 0.02) for steps in (0, 200))
-    assert frozen.predictor is setup.predictor
-    rewards = [validation_reward(agent, setup.problem, 0.02) for agent in (frozen, tuned)]
+    assert frozen.predictor is blunt.predictor
+    rewards = [validation_reward(agent, blunt.problem, 0.02) for agent in (frozen, tuned)]
     assert rewards[1] > rewards[0]
-    expected = tuned.predictor.subset_losses(setup.problem.train, tuned.policy.templates)
-    np.testing.assert_allclose(tuned.policy.losses, expected.T, atol=1e-6)
+
+
+@pytest.mark.parametrize("lam", [0.002, 0.02])
+def test_the_neighbours_losses_are_those_that_the_validation_rows_prefer(blunt, lam):
+    agent, problem = registry.fit(Tafa(tuning_steps=200), blunt, lam), blunt.problem
+    rewards = [
+        validation_reward(
+            replace(agent, policy=agent.policy.scored_by(each, problem.train)), problem, lam
+        )
+        for each in (blunt.predictor, agent.predictor)
+    ]
+    assert rewards[0] != rewards[1]
+    assert validation_reward(agent, problem, lam) == pytest.approx(max(rewards))
 
 
 def test_tuning_every_round_needs_a_search_of_its_own():

@@ -17,16 +17,20 @@ PUBLISHED = ROOT / "results/published"
 
 
 def default_plan(**overrides: object) -> Plan:
-    return Plan(_config("config.yaml") | overrides)
+    return Plan(config_of() | overrides)
 
 
 def benchmark_plan() -> Plan:
-    update_config(config := _config("config.yaml"), _config("workflow/presets/benchmark.yaml"))
-    return Plan(config | {"compare_with": None})
+    return Plan(config_of(ROOT / "workflow/presets/benchmark.yaml", compare_with=None))
 
 
-def _config(path: str) -> dict:
-    return yaml.safe_load((ROOT / path).read_text("utf-8"))
+def config_of(*presets: Path, **overrides: object) -> dict:
+    """`config.yaml`, with the rest merged into it as Snakemake does."""
+    config: dict = {}
+    for path in (ROOT / "config.yaml", *presets):
+        update_config(config, yaml.safe_load(path.read_text("utf-8")))
+    update_config(config, overrides)
+    return config
 
 
 def published_jobs(results: Results) -> dict[tuple[str, Cell], dict]:

@@ -1,18 +1,20 @@
 """Keeps the few small files of a run that are worth committing, and draws from them.
 
 python -m tafa.study.publish add RESULTS_DIR FOLDER
+python -m tafa.study.publish remove FOLDER DATASET/seed=N ...
 python -m tafa.study.publish draw FOLDER
 """
 
 import sys
+from collections.abc import Set
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tafa.core import TafaError, storage
+from tafa.core.errors import unknown
 from tafa.core.tables import read_table, write_table
 from tafa.study.figures.catalogue import BENCHMARK_FIGURES, STANDINGS, drawable
 from tafa.study.results.layout import join_folder
@@ -24,35 +26,38 @@ from tafa.study.steps import report
 TABLES = ("summary", "differences", "jobs")
 BENCHMARK_TABLES = ("summary", "standings", "jobs")
 
+Tables = dict[str, pa.Table]
+Runs = list[dict[str, Any]]  # as in provenance.json
+
 
 def add(run: Path, folder: Path) -> None:
     """Each dataset and seed of the run takes the place of any that the folder has."""
-    is_first, names = not (folder / "provenance.json").exists(), _tables_of(run)
-    tables = {name: read_table(run / f"{name}.parquet") for name in names}
-    summary, runs = Results(run).table("summary"), read_provenance(run)["runs"]
-    parts = set(parts_of(summary))
-    if names == BENCHMARK_TABLES:
-        tables["standings"] = tables["standings"].filter(~pc.field("is_borrowed"))
+    tables, runs = _contents(run)
+    new, is_first = Results(run), not (folder / "provenance.json").exists()
     if not is_first:
-        if names != _tables_of(folder):
+        if _tables_of(run) != _tables_of(folder):
             raise TafaError(f"only one of {run} and {folder} holds a benchmark")
-        _refuse_to_lose_policies(Results(folder).table("summary"), summary, folder)
-        for name, table in tables.items():
-            kept = read_table(folder / f"{name}.parquet")
-            kept = kept.filter(pa.array(~parts_of(kept.to_pandas()).isin(parts)))
-            tables[name] = pa.concat_tables([kept, table], promote_options="default")
-        earlier = [
-            each | {"parts": sorted(set(each["parts"]) - parts)}
-            for each in read_provenance(folder)["runs"]
-        ]
-        runs = [each for each in earlier if each["parts"]] + runs
-    if names == TABLES:
-        examples = Results(run).examples if is_first else _examples(Results(run), Results(folder))
+        _refuse_to_lose_policies(Results(folder).table("summary"), new.table("summary"), folder)
+        kept, earlier = _contents(folder, without=set(parts_of(new.table("summary"))))
+        tables = {
+            name: pa.concat_tables([kept[name], table], promote_options="default")
+            for name, table in tables.items()
+        }
+        runs = earlier + runs
+    if _tables_of(run) == TABLES:
+        examples = new.examples if is_first else _examples(new, Results(folder))
         storage.save(examples, folder / "examples.npz", compress=True)
-    for name, table in tables.items():
-        table = table.sort_by([("dataset", "ascending"), ("seed", "ascending")])
-        write_table(table, folder / f"{name}.parquet")
-    write_provenance(folder, Results(folder).table("jobs"), runs)
+    _write(folder, tables, runs)
+
+
+def remove(folder: Path, parts: set[str]) -> None:
+    """Drops whole datasets and seeds, each named as in `grid/seed=0`."""
+    known = set(parts_of(Results(folder).table("summary")))
+    if absent := sorted(parts - known):
+        raise TafaError(f"{folder}: {unknown('part', absent[0], sorted(known))}")
+    if parts == known:
+        raise TafaError(f"that would leave nothing in {folder}. Delete the folder instead")
+    _write(folder, *_contents(folder, without=parts))
 
 
 def draw(folder: Path) -> None:
@@ -72,6 +77,28 @@ def draw(folder: Path) -> None:
     for name in figures:
         report.draw(results, name)
     report.write(results, figures)
+
+
+def _contents(folder: Path, without: Set[str] = frozenset()) -> tuple[Tables, Runs]:
+    """What is published from the folder. Rows that it borrowed from another are not."""
+    tables = {}
+    for name in _tables_of(folder):
+        table = read_table(folder / f"{name}.parquet")
+        rows = table.to_pandas()
+        is_dropped = parts_of(rows).isin(without) | rows.get("is_borrowed", False)
+        tables[name] = table.filter(pa.array(~is_dropped))
+    runs = [
+        run | {"parts": sorted(set(run["parts"]) - without)}
+        for run in read_provenance(folder)["runs"]
+    ]
+    return tables, [run for run in runs if run["parts"]]
+
+
+def _write(folder: Path, tables: Tables, runs: Runs) -> None:
+    for name, table in tables.items():
+        table = table.sort_by([("dataset", "ascending"), ("seed", "ascending")])
+        write_table(table, folder / f"{name}.parquet")
+    write_provenance(folder, Results(folder).table("jobs"), runs)
 
 
 def _tables_of(folder: Path) -> tuple[str, ...]:
@@ -106,6 +133,8 @@ def main(arguments: list[str]) -> None:
         match arguments:
             case ["add", run, folder]:
                 add(Path(run), Path(folder))
+            case ["remove", folder, part, *others]:
+                remove(Path(folder), {part, *others})
             case ["draw", folder]:
                 draw(Path(folder))
             case _:

@@ -143,8 +143,8 @@ BENCHMARK_FIGURES = {
         "Quality against decision time",
         "The time is that of all purchases and the prediction for one case on one thread, as a "
         "geometric mean over the datasets that all methods ran on. It measures these "
-        "implementations: gdfs, sefa, eddi, ol and random decide in NumPy, and most others in "
-        "compiled loops.",
+        "implementations: gdfs, sefa, eddi, ol, cegb and random decide in NumPy, and most others "
+        "in compiled loops.",
         (STANDINGS,),
     ),
     "soft": Entry("multiples.soft", "soft", "Under a soft budget", CURVES, (STANDINGS,)),
@@ -165,12 +165,6 @@ def drawable(names: set[str], entries: dict[str, Entry] = FIGURES) -> list[str]:
 def fills(cell: Cell) -> str:
     """The name that `drawable` knows a policy by."""
     return cell.variant if Point.parse(cell.point).cap is None else "caps"
-
-
-def protocol_of(cell: Cell) -> str:
-    """A policy at λ = 0 with no cap has none."""
-    lam, cap = Point.parse(cell.point)
-    return "hard" if cap is not None else "soft" if lam else ""
 
 
 def examples(cells: list[Cell], entry_of: Callable[[str], dict[str, Any]]) -> dict[str, Cell]:

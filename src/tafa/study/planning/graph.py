@@ -97,8 +97,7 @@ class JobGraph:
         self.cache_users = [m for m, kind in plan.classes.items() if kind.shared_file == LOSS_CACHE]
         self.examples = catalogue.examples(plan.cells, plan.dataset)
         if plan.is_benchmark:
-            protocols = set(map(catalogue.protocol_of, plan.cells))
-            self.figures = catalogue.drawable(protocols, catalogue.BENCHMARK_FIGURES)
+            self.figures = catalogue.drawable(plan.protocols, catalogue.BENCHMARK_FIGURES)
         else:
             self.figures = catalogue.drawable({*map(catalogue.fills, plan.cells), *self.examples})
 

@@ -11,7 +11,7 @@ from tafa.core.errors import naming, unknown
 from tafa.data.datasets import SOURCES, DataSettings, source_of
 from tafa.methods.registry import METHODS
 from tafa.predictors import PREDICTORS
-from tafa.study.figures.catalogue import STANDINGS, protocol_of
+from tafa.study.figures.catalogue import STANDINGS
 from tafa.study.planning import config as configs
 from tafa.study.results.layout import Cell, Layout, Point, join_folder
 
@@ -55,6 +55,10 @@ class Plan:
     @cached_property
     def cells(self) -> list[Cell]:
         return [cell for dataset in self.datasets for cell in self.cells_of(dataset)]
+
+    @property
+    def protocols(self) -> set[str]:
+        return {Point.parse(cell.point).protocol for cell in self.cells} - {""}
 
     def cells_of(self, dataset: str, methods: list[str] | None = None) -> list[Cell]:
         selected = {"main", *self.config["sweeps"]}
@@ -133,7 +137,7 @@ class Plan:
         """Ranks compare all methods at the same λ and on the same cases."""
         if self.published and not (self.published / STANDINGS).is_file():
             raise TafaError(f"compare_with: {self.published} holds no results of a benchmark")
-        if not any(map(protocol_of, self.cells)):
+        if not self.protocols:
             raise TafaError("a benchmark needs a λ above 0, or a cap")
         for dataset, method in dict.fromkeys((cell.dataset, cell.method) for cell in self.cells):
             if own := sorted(self.entry(dataset, method).keys() & {"lams", "caps", "test_rows"}):

@@ -1,28 +1,28 @@
 """The benchmark's report.html."""
 
-from tafa.study.report import boards
-from tafa.study.report.boards import as_text
+from tafa.study.report.boards import Tables, as_text
 from tafa.study.report.frame import framed
 from tafa.study.report.tables import Table
 from tafa.study.results.standings import BLOCKS, PROTOCOLS, Standings
 
 
-def page(standings: Standings, figures: list[str]) -> str:
+def page(standings: Standings, tables: Tables, figures: list[str]) -> str:
+    texts = {name: as_text(*table) for name, table in tables.items()}
     by_dataset: dict[str, dict[str, Table]] = {name: {} for name in standings.datasets}
     for protocol in standings.protocols:
         for dataset in standings.by_dataset(protocol).index:
-            table = as_text(boards.board(standings, protocol, dataset))
-            by_dataset[dataset][_heading(standings, protocol, dataset)] = table
+            heading = _heading(standings, protocol, dataset)
+            by_dataset[dataset][heading] = texts[f"{protocol}/{dataset}"]
     skipped = standings.rows.dropna(subset="skipped").groupby(["method", "skipped"])["dataset"]
     return framed(
         "benchmark.html",
         standings.results,
         figures,
         newcomers=standings.newcomers,
-        ranks=as_text(boards.mean_ranks(standings), 1),
-        shared_ranks=as_text(boards.mean_ranks(standings, shared=True), 1),
-        rewards={PROTOCOLS[p]: as_text(boards.rewards(standings, p)) for p in standings.protocols},
-        purchases=as_text(boards.purchases(standings), 2),
+        ranks=texts["ranks"],
+        shared_ranks=texts["ranks_common"],
+        rewards={PROTOCOLS[protocol]: texts[protocol] for protocol in standings.protocols},
+        purchases=texts["purchases"],
         by_dataset=by_dataset,
         skips=[(*key, names.unique()) for key, names in skipped],
         blocks=BLOCKS,

@@ -17,6 +17,8 @@ POLICY_COLUMNS = [
 ]
 MARGIN = ", margin"  # ends the name of the column that holds half of another's 95% interval
 
+Tables = dict[str, tuple[pd.DataFrame, int]]  # by the name of its file, each with its decimals
+
 
 def mean_ranks(standings: Standings, shared: bool = False) -> pd.DataFrame:
     """Under a soft budget costs differ, so only the reward can be ranked."""
@@ -77,18 +79,22 @@ def as_text(frame: pd.DataFrame, digits: int = 3) -> Table:
     return Table([frame.index.name, *names], rows)
 
 
-def write_tables(standings: Standings, folder: Path) -> None:
-    """No name can start a spreadsheet's formula: the config lets it start only with A–Z or 0–9."""
-    frames = {
+def every_table(standings: Standings) -> Tables:
+    tables = {
         "ranks": (mean_ranks(standings), 1),
         "ranks_common": (mean_ranks(standings, shared=True), 1),
         "purchases": (purchases(standings), 2),
     }
     for protocol in standings.protocols:
-        frames[protocol] = rewards(standings, protocol), 3
+        tables[protocol] = rewards(standings, protocol), 3
         for dataset in standings.by_dataset(protocol).index:
-            frames[f"{protocol}/{dataset}"] = board(standings, protocol, dataset), 3
-    for name, (frame, digits) in frames.items():
+            tables[f"{protocol}/{dataset}"] = board(standings, protocol, dataset), 3
+    return tables
+
+
+def write_tables(standings: Standings, tables: Tables, folder: Path) -> None:
+    """No name can start a spreadsheet's formula: the config lets it start only with A–Z or 0–9."""
+    for name, (frame, digits) in tables.items():
         write_text(folder / f"{name}.csv", frame.to_csv(float_format="%.5g"))
         write_text(folder / f"{name}.tex", as_text(frame, digits).latex())
     policies = standings.policies[POLICY_COLUMNS]

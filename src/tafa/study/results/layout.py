@@ -18,6 +18,16 @@ class Point(NamedTuple):
         name, value = ("lam", self.lam) if self.cap is None else ("cap", self.cap)
         return f"{name}={np.format_float_positional(value + 0.0, trim='-')}"
 
+    @property
+    def protocol(self) -> str:
+        """The benchmark's kind of budget. At λ = 0 with no cap there is none."""
+        return "hard" if self.cap is not None else "soft" if self.lam else ""
+
+    @classmethod
+    def of_row(cls, lam: float, max_cost: float | None) -> Self:
+        """From two columns of a table, in which an empty `max_cost` may read as NaN."""
+        return cls(lam, None if max_cost is None or np.isnan(max_cost) else max_cost)
+
     @classmethod
     def parse(cls, text: str) -> Self:
         name, _, value = text.partition("=")

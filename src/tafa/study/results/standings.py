@@ -10,6 +10,7 @@ from scipy.stats import norm, studentized_range, t
 from tafa.core import Array
 from tafa.core.objective import reward
 from tafa.evaluation.statistics import margin
+from tafa.study.results.layout import Point
 from tafa.study.results.reading import Estimate, Results
 
 BLOCKS = 40  # of test cases, over which two methods are paired
@@ -30,7 +31,7 @@ class Standings:
     def policies(self) -> pd.DataFrame:
         """By seed. One at λ = 0 with no cap belongs to neither protocol, as it has no budget."""
         rows = self.rows[self.rows["skipped"].isna()]
-        protocol = np.select([rows["max_cost"].notna(), rows["lam"] > 0], ["hard", "soft"], "")
+        protocol = [point.protocol for point in map(Point.of_row, rows["lam"], rows["max_cost"])]
         shared_reward = reward(rows["shared_loss"], rows["cost"], rows["lam"])
         return rows.assign(protocol=protocol, shared_reward=shared_reward)
 

@@ -1,9 +1,11 @@
 """Draws the figures, and writes the report: on the paper's claims, or the benchmark's."""
 
 import importlib
+import io
 
 import matplotlib
 import pyarrow as pa
+from PIL import Image
 
 from tafa.core.files import atomic, write_text
 from tafa.core.tables import write_table
@@ -38,12 +40,17 @@ def leaderboard(job: Context, figures: list[str], guests: dict[str, str]) -> Non
 def draw(results: Results, name: str) -> None:
     entry = ENTRIES[name]
     function = getattr(importlib.import_module(entry.module), entry.function.partition(".")[2])
+    folder, picture = results.folder / "figures", io.BytesIO()
     with matplotlib.rc_context(STYLE):
         drawn = function(results)
-        for kind, metadata in {"png": None, "pdf": {"CreationDate": None}}.items():
-            with atomic(results.folder / "figures" / f"{name}.{kind}") as scratch:
-                drawn.savefig(scratch, format=kind, dpi=150, metadata=metadata)
-            drawn.set_layout_engine("none")  # laying it out is the slow part, and once is enough
+        drawn.savefig(picture, format="png", dpi=150)
+        drawn.set_layout_engine("none")  # laying it out is the slow part, and once is enough
+        with atomic(folder / f"{name}.pdf") as scratch:
+            drawn.savefig(scratch, format="pdf", dpi=150, metadata={"CreationDate": None})
+    with atomic(folder / f"{name}.png") as scratch:
+        # With a palette of 256 colours it is a third of the size, and so is the report.
+        palette = Image.open(picture).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+        palette.save(scratch, format="png")
 
 
 def write(results: Results, figures: list[str]) -> None:
@@ -54,5 +61,6 @@ def write(results: Results, figures: list[str]) -> None:
 
 def write_leaderboard(results: Results, figures: list[str]) -> None:
     standings = Standings(results)
-    boards.write_tables(standings, results.folder / "tables")
-    write_text(results.folder / "report.html", benchmark.page(standings, figures))
+    tables = boards.every_table(standings)
+    boards.write_tables(standings, tables, results.folder / "tables")
+    write_text(results.folder / "report.html", benchmark.page(standings, tables, figures))

@@ -27,7 +27,7 @@ from tafa.study.steps.summary import SUMMARY
 PREDICTOR_TOLERANCE = 0.01
 SCHEMA = pa.schema(
     SUMMARY
-    | dict.fromkeys(["reward_blocks", "shared_reward_blocks"], pa.list_(pa.float32()))
+    | {"reward_blocks": pa.list_(pa.float32())}
     | dict.fromkeys(["split", "predictor", "skipped"], pa.string())
     | {"predictor_loss": pa.float64(), "classes": pa.int64(), "is_borrowed": pa.bool_()}
 )
@@ -43,7 +43,8 @@ def standings(
     for (dataset, seed), policies in summary.groupby(["dataset", "seed"], sort=False):
         part = {"dataset": dataset, "seed": seed, "predictor": predictors[dataset]}
         part |= _givens(job.layout, Cell(dataset, seed)) | {"is_borrowed": False}
-        rows += [row | part | _blocks(job.layout, row) for row in policies.to_dict("records")]
+        for row in policies.to_dict("records"):
+            rows.append(row | part | {"reward_blocks": _blocks(job.layout, row)})
     for dataset, seed, method, reason in skips:
         part = {"dataset": dataset, "seed": int(seed), "is_borrowed": False}
         rows.append(part | {"method": method, "skipped": reason})
@@ -74,20 +75,18 @@ def _probe(problem: Problem, predictor: Predictor) -> float:
     return float(predictor.losses(problem.valid.batch(CHECK_ROWS, rng), masks).mean(dtype=float))
 
 
-def _blocks(layout: Layout, row: dict[str, Any]) -> dict[str, Array]:
-    """The mean reward in each of a few runs of test cases, with either predictor."""
+def _blocks(layout: Layout, row: dict[str, Any]) -> Array:
+    """The mean reward in each of a few runs of test cases."""
     point = str(_point(row))
     folder = layout.folder(Cell(row["dataset"], row["seed"], row["method"], "main", point))
-    cases, found = read_table(folder / "rollouts.parquet"), {}
-    for whose in ("", "shared_"):
-        rewards = reward(cases[f"{whose}loss"].to_numpy(), cases["cost"].to_numpy(), row["lam"])
-        blocks = np.array_split(rewards, min(BLOCKS, len(rewards)))
-        found[f"{whose}reward_blocks"] = np.array([each.mean() for each in blocks], np.float32)
-    return found
+    cases = read_table(folder / "rollouts.parquet")
+    rewards = reward(cases["loss"].to_numpy(), cases["cost"].to_numpy(), row["lam"])
+    blocks = np.array_split(rewards, min(BLOCKS, len(rewards)))
+    return np.array([each.mean() for each in blocks], np.float32)
 
 
 def _point(row: dict[str, Any]) -> Point:
-    return Point(row["lam"], None if pd.isna(row["max_cost"]) else row["max_cost"])
+    return Point.of_row(row["lam"], row["max_cost"])
 
 
 def _borrowed(own: pd.DataFrame, published: pd.DataFrame, folder: str) -> list[dict[str, Any]]:
