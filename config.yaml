@@ -188,6 +188,7 @@ dataset_settings:
       tafa:
         candidates: 3000
         rounds: 7
+        fresh_share: 0.5
         max_size: 40
         search_rows: 2500
         pooled_lams: [0.01, 0.03, 0.06]

@@ -86,15 +86,15 @@ def test_spellings_of_one_lam_are_one_cell():
 
 def test_a_cap_is_one_more_point_of_the_main_line():
     found = plan("""
-        {datasets: [grid], methods: [static, tafa-interp], seeds: [0], sweeps: [leaves],
-         dataset_settings: {grid: {lams: [0.1], caps: [3, 5.0]}}}""")
+        {datasets: [cube], methods: [static, tafa-interp], seeds: [0], sweeps: [leaves],
+         dataset_settings: {cube: {lams: [0.1], caps: [3, 5.0]}}}""")
     main = [cell for cell in found.cells if cell.variant == "main"]
     assert [cell.point for cell in main] == ["lam=0.1", "cap=3", "cap=5"] * 2
     assert not [cell for cell in set(found.cells) - set(main) if "cap" in cell.point]
     assert len({found.shared_by(cell) for cell in main[:3]} - {None}) == 1
     assert all(map(found.shared_by, main[:3]))
     assert not found.shared_by(found.teacher(main[-1]))  # tafa searches anew under a cap
-    assert found.teacher(main[-1]) == ("grid", "0", "tafa", "main", "cap=5")
+    assert found.teacher(main[-1]) == ("cube", "0", "tafa", "main", "cap=5")
 
 
 def test_what_a_method_cannot_do_is_skipped_with_the_reason(monkeypatch):
@@ -121,12 +121,9 @@ def test_a_methods_own_caps_take_the_place_of_the_datasets():
 
 
 def test_a_dataset_may_take_only_the_first_seeds():
-    found = plan("{seeds: [4, 1], datasets: [grid, mnist], methods: [static]}")
-    assert {(c.dataset, c.seed) for c in found.cells} == {
-        ("grid", "4"),
-        ("grid", "1"),
-        ("mnist", "4"),
-    }
+    found = plan("{seeds: [4, 1, 7], datasets: [grid, mnist], methods: [static]}")
+    seeds = [{c.seed for c in found.cells if c.dataset == name} for name in found.datasets]
+    assert seeds == [{"4", "1", "7"}, {"4", "1"}]
 
 
 def test_the_test_rows_may_depend_on_lam():

@@ -43,6 +43,8 @@ class Tafa(Method):
     candidates: int = setting(2000, minimum=1)  # S, new candidates per round
     rounds: int = setting(3, minimum=1)  # R, the random round included
     mutation: str = setting("half", enum=["half", "one"])  # the paper's rule, or its code's
+    # Of a later round's candidates, random draws that favour the parents' features, as in the code.
+    fresh_share: float = setting(0.0, minimum=0, maximum=1)
     max_size: int | None = setting(None, minimum=1)  # of a random candidate
     search_rows: int | None = setting(6000, minimum=1)  # rows that candidates are scored on
     # The λ whose parents one shared search pools. With none, each λ searches alone.
@@ -124,10 +126,10 @@ class Tafa(Method):
         frozen = {"tuning_steps": 0, "tune_every_round": False}
 
         def both(name: str, lams: Any, budget: int, rounds: int, **sizes: Any) -> list[Variant]:
-            """Plain search and mutation on one budget, with no pooling or tuning to blur them."""
+            """Plain search and mutation on one budget, with nothing else to blur them."""
             if budget < rounds:
                 raise TafaError(f"search_sweep: a budget of {budget} cannot fill {rounds} rounds")
-            bare = frozen | sizes | {"pooled_lams": ()}
+            bare = frozen | sizes | {"pooled_lams": (), "fresh_share": 0}
             return [
                 Variant(name.format(search), lams, bare | {"candidates": budget // n, "rounds": n})
                 for search, n in (("plain", 1), ("mutation", rounds))
@@ -171,6 +173,7 @@ class Tafa(Method):
             self.rounds,
             self.mutation,
             retune if self.tune_every_round else None,
+            fresh_share=self.fresh_share,
         )
         return search, picks
 

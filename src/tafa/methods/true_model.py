@@ -69,7 +69,8 @@ class TrueCube(Adviser, Predictor):
         information = _entropy(mixtures) - _entropy(densities[1])
         if self._has_context:
             information[:, 0] = np.log(cube.N_CLASSES)  # more than any other feature can hold
-        return best_per_price(information, offers)
+        # Some features tie exactly. The lowest is bought, whichever way the processor rounds.
+        return best_per_price(information.round(6), offers)
 
     def _posterior(self, state: State) -> Array:
         """Over each pair of a block and a class."""

@@ -57,11 +57,13 @@ class Search:
         rule: str = "half",
         retune: Callable[[Predictor, Array], Predictor] | None = None,
         seeds: Array | None = None,
+        fresh_share: float = 0,
     ) -> list[Array]:
         """The last round's picks for each λ. Several λ pool their parents and their candidates.
 
         A round scores `candidates` new subsets. `retune` replaces the predictor after each.
-        `seeds` are subsets to count among the first round's.
+        `seeds` are subsets to count among the first round's. `fresh_share` of a later round's
+        candidates are not children, but random draws that favour the parents' features.
         """
         listed = self.space.fits_in(candidates)
         picks = [np.empty(0, np.int64) for _ in lams]
@@ -72,7 +74,8 @@ class Search:
                 sown = self._add(seeds[self.space.allows(seeds)], candidates)
                 among = self._breed(np.unique(sown), candidates - len(self._numbers), rule)
             else:
-                among = self._breed(np.unique(np.concatenate(picks)), candidates, rule)
+                parents = np.unique(np.concatenate(picks))
+                among = self._breed(parents, candidates, rule, round(fresh_share * candidates))
             self._score(among)
             picks = [
                 self._select(lam, templates, among, old)
@@ -84,16 +87,16 @@ class Search:
                 self._scored[:] = False
         return picks
 
-    def _breed(self, parents: Array, count: int, rule: str) -> Array:
-        """The parents, their children and a random top-up, of which `count` are new."""
+    def _breed(self, parents: Array, count: int, rule: str, fresh: int = 0) -> Array:
+        """The parents, their children and a top-up of at least `fresh`. `count` are new."""
         target, among, weights = len(self._numbers) + count, [parents], None
         if len(parents):
             for _ in range(ATTEMPTS):
-                if len(self._numbers) < target:
+                if len(self._numbers) < target - fresh:
                     mothers = self.rng.choice(parents, count)
                     children = self.space.mutate(self._subsets[mothers], rule, self.rng)
-                    among.append(self._add(children, target, mothers))
-            if rule == "one":
+                    among.append(self._add(children, target - fresh, mothers))
+            if rule == "one" or fresh:
                 weights = self._subsets[parents].sum(axis=0) + 1.0
         for _ in range(ATTEMPTS):
             if len(self._numbers) < target:
