@@ -39,6 +39,7 @@ method_settings:
     candidates: 10000  # S
     rounds: 3          # R
     mutation: half
+    fresh_share: 0.5
     search_rows: null
     pooled_lams: [0.01, 0.06, 0.2]
     k: 10
@@ -179,7 +180,7 @@ dataset_settings:
     data: {source: mnist, split: [5, 1, 1], first_feature: 100}
     max_seeds: 2  # one seed of it costs about as much as one of all the others
     predictor: {width: 256, steps: 20000, rate: 0.002, typical_size: 40}
-    lams: [0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.055, 0.06, 0.065, 0.07, 0.075]
+    lams: [0.005, 0.0075, 0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.075]
     tree_lams: [0.05]
     repair_lams: [0.05]
     search_sweep:
@@ -188,7 +189,6 @@ dataset_settings:
       tafa:
         candidates: 3000
         rounds: 7
-        fresh_share: 0.5
         max_size: 40
         search_rows: 2500
         pooled_lams: [0.01, 0.03, 0.06]
@@ -198,12 +198,12 @@ dataset_settings:
       tafa-interp: {max_leaves: 8, rows: 800}
       tafa-student: {rows: 800}
       aaco:
-        {lams: [0.005, 0.02, 0.03, 0.05, 0.07], k: 20, subsets: 200, max_size: 20, test_rows: 1000}
+        {lams: [0.005, 0.02, 0.03, 0.05, 0.075], k: 20, subsets: 200, max_size: 20, test_rows: 1000}
       dime:
         {width: 192, horizon: 22, batch: 128, steps: 12000, rate: 0.01, value_weight: 5,
          check_rows: 3000}
       jafa:
-        lams: [0.01, 0.03, 0.05, 0.06, 0.07]
+        lams: [0.01, 0.03, 0.05, 0.06, 0.075]
         width: 128
         memory: 64
         rate: 0.002

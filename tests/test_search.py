@@ -44,6 +44,14 @@ def test_mutation_drops_features_but_never_the_first(rule, dropped):
     assert (~children).sum(axis=1).mean() == pytest.approx(dropped, rel=0.02)
 
 
+def test_fresh_draws_fill_their_share_of_a_round_and_favour_the_parents_features():
+    cache, _ = searched(2, candidates=200, lams=(0.02,), fresh_share=0.75)
+    fresh = cache.subsets[(cache.rounds == 1) & (cache.parents == NO_PARENT)]
+    assert len(fresh) == 150
+    # Only cube's first ten features say anything.
+    assert fresh[:, :10].mean() > fresh[:, 10:].mean() + 0.15
+
+
 @pytest.mark.parametrize("rule", ["half", "one"])
 def test_each_round_scores_its_budget_of_distinct_candidates(rule, monkeypatch):
     monkeypatch.setattr("tafa.templates.search.TILE_ROWS", 100)
