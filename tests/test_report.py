@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from tafa.core import TafaError, storage
@@ -7,7 +8,7 @@ from tafa.study import publish
 from tafa.study.report.claims import CLAIMS, TOO_SMALL, every, judge, most
 from tafa.study.report.leaderboard import leaderboard
 from tafa.study.report.pairs import Scored, comparisons
-from tafa.study.results.curves import lead_in_accuracy
+from tafa.study.results.curves import gaps_filled, lead_in_accuracy
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
 from tafa.study.steps import report
@@ -72,6 +73,13 @@ def test_accuracy_is_compared_only_where_both_curves_were_measured(tmp_path):
     results = made_up.results(tmp_path, curves=curves)
     assert lead_in_accuracy(results, "a", "tafa", "static").value == pytest.approx(0.05)
     assert lead_in_accuracy(results, "a", "tafa", "dime") is None
+
+
+def test_a_cap_is_a_point_of_a_curve_only_where_the_lams_leave_a_gap():
+    curve = pd.DataFrame({"acquisitions": [0, 6, 7.5, 3, 7, 9], "max_cost": [None] * 3 + [3, 7, 9]})
+    curve = curve.assign(accuracy=0.9, accuracy_se=0.01)
+    assert list(gaps_filled(curve)["acquisitions"]) == [0, 6, 7.5, 3, 9]
+    assert len(gaps_filled(curve[3:])) == 3
 
 
 @pytest.mark.parametrize(("accuracy", "verdict"), [(0.93, TOO_SMALL), (0.965, "fails")])

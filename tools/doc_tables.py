@@ -17,7 +17,6 @@ from tafa.core.files import write_text
 from tafa.study.planning.graph import JobGraph
 from tafa.study.report import authors
 from tafa.study.report.claims import CLAIMS, RIVALS
-from tafa.study.report.frame import scope
 from tafa.study.report.leaderboard import leader
 from tafa.study.report.page import evidence
 from tafa.study.report.tables import Table, duration, fixed, gap, rounded
@@ -53,7 +52,10 @@ def at_fixed_lam(title, text):
 
 
 def seeds():
-    return f"The published reproduction covers {scope(results)}."
+    found = results.table("summary").groupby("dataset", sort=False)["seed"].unique()
+    groups = found.index.groupby(found.map(lambda seeds: ", ".join(map(str, sorted(seeds)))))
+    parts = (f"{seeds} on {', '.join(names)}" for seeds, names in groups.items())
+    return f"The published reproduction has these seeds: {'; '.join(parts)}."
 
 
 def verdicts():
@@ -247,12 +249,19 @@ def cost_of_a_seed():
 
 
 def cost_of_the_study():
-    """A seed that is not published is taken to cost what the others did."""
+    """A job that is not published is taken to cost what its nearest published ones did."""
     done, samples = published_jobs(results), {}
-    for (step, cell), row in done.items():
-        samples.setdefault((step, cell._replace(seed="")), []).append(row["cpu_seconds"])
+
+    def kinds(step, cell):
+        return [(step, cell._replace(seed="")), (step, cell._replace(seed="", point="any"))]
+
+    for job, row in done.items():
+        for kind in kinds(*job):
+            samples.setdefault(kind, []).append(row["cpu_seconds"])
     jobs = JobGraph(default_plan(datasets=results.datasets)).experiments()
-    seconds = {job: mean(samples[job.step, job.cell._replace(seed="")]) for job in jobs}
+    seconds = {
+        job: mean(next(filter(None, map(samples.get, kinds(job.step, job.cell))))) for job in jobs
+    }
     timings = sum(seconds[job] for job in jobs if job.step == "timing")
     shared = {job: [p for p in job.parents if p in seconds] for job in jobs if job.step != "timing"}
     hours = sum(read_provenance(PUBLISHED)["core_hours"].values())

@@ -1,6 +1,6 @@
 """The published jobs, set against the ones that the configs and the source ask for today."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -47,15 +47,19 @@ def published_jobs(results: Results) -> dict[tuple[str, Cell], dict]:
 
 def states(results: Results, plan: Plan) -> dict[str, Counter]:
     """A fingerprint covers the job's parents, so all that follows a stale job is stale too."""
-    done, counts = published_jobs(results), {}
+    done, counts = published_jobs(results), defaultdict(Counter)
+
+    def count(cell: Cell, state: str) -> None:
+        method = cell.method if state in ("stale", "missing") else ""
+        counts[f"{cell.dataset}, seed {cell.seed}"][state, method] += 1
+
     for job in JobGraph(plan).experiments():
         state = "missing"
-        if row := done.get((job.step, job.cell)):
+        if row := done.pop((job.step, job.cell), None):
             state = "current" if row["fingerprint"] == job.fingerprint else "stale"
-        part = f"{job.cell.dataset}, seed {job.cell.seed}"
-        counts.setdefault(part, Counter())[
-            state, job.cell.method if state != "current" else ""
-        ] += 1
+        count(job.cell, state)
+    for _, cell in done:
+        count(cell, "unlisted")
     return counts
 
 

@@ -30,8 +30,9 @@ FIGURES = {
         "main",
         "Fig. 2",
         "The paper's methods: test accuracy and time per case against the features bought, along "
-        "each method's λ. static-anova is the paper's static baseline. Times are for one case at "
-        f"a time on one thread, with the prediction. {DISTANT} {BANDS}",
+        "each method's λ, and any caps that fill a gap. static-anova is the paper's static "
+        "baseline. Times are for one case at a time on one thread, with the prediction. "
+        f"{DISTANT} {BANDS}",
     ),
     "ours": Entry(
         "comparison.additions",

@@ -8,6 +8,7 @@ from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
 
 from tafa.study.figures.panels import columns, finish, line, plain_log
 from tafa.study.figures.style import line_style
+from tafa.study.results.curves import gaps_filled
 from tafa.study.results.reading import Results
 
 ACQUISITIONS = "features bought (log scale past 10)"
@@ -19,14 +20,21 @@ def accuracy_and_time(results: Results) -> Figure:
 
 
 def additions(results: Results) -> Figure:
-    rows = results.main
+    rows = _curves(results)
     added = ~rows["method"].isin(IN_THE_PAPER[1:])
     return _accuracy_and_time(results, rows[added] if added.any() else rows)
 
 
+def _curves(results: Results) -> pd.DataFrame:
+    """The points that the claims about accuracy are judged on."""
+    rows = pd.concat([results.main, results.capped]).sort_index()
+    curves = rows.groupby(["dataset", "method"], sort=False)
+    return pd.concat([gaps_filled(curve) for _, curve in curves])
+
+
 def _papers(results: Results) -> pd.DataFrame:
     """The paper's methods and any guests. A run of only a few methods keeps them all."""
-    rows = results.main
+    rows = _curves(results)
     kept = rows["method"].isin([*IN_THE_PAPER, *results.guests])
     return rows[kept] if kept.any() and rows["method"].nunique() > len(IN_THE_PAPER) else rows
 

@@ -15,6 +15,18 @@ def are_near(fewer: Array, more: Array) -> Array:
     return more <= np.maximum(fewer + NEAR_FEATURES, fewer * NEAR_FACTOR)
 
 
+def gaps_filled(curve: pd.DataFrame) -> pd.DataFrame:
+    """One method's policies at a λ, and those under a cap where the former measure nothing.
+
+    A cap makes all cases alike, so elsewhere it would understate the method.
+    """
+    at_lams = curve["max_cost"].isna()
+    if not at_lams.any():
+        return curve
+    measured, _ = read_off(curve[at_lams], curve["acquisitions"].to_numpy())
+    return curve[at_lams | np.isnan(measured)]
+
+
 def lead_in_accuracy(results: Results, dataset: str, ours: str, theirs: str) -> Estimate | None:
     """The mean gap at each point of either curve where the other is measured too.
 
@@ -22,7 +34,7 @@ def lead_in_accuracy(results: Results, dataset: str, ours: str, theirs: str) -> 
     """
     seeds = []
     for _, rows in results.curves[results.curves["dataset"] == dataset].groupby("seed"):
-        one, other = (rows[rows["method"] == method] for method in (ours, theirs))
+        one, other = (gaps_filled(rows[rows["method"] == method]) for method in (ours, theirs))
         if len(one) and len(other):
             places = np.union1d(one["acquisitions"], other["acquisitions"])
             places = places[places >= 1]  # with nothing bought, all methods are alike
