@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tafa.study.planning.graph import JobGraph
+from tafa.study.report.authors import where_ours_is_weaker
 from tafa.study.report.claims import judge
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
@@ -38,6 +39,11 @@ def test_every_job_that_the_config_lists_is_published(dataset):
     assert {job for job in published_jobs(RESULTS) if job[1].dataset == dataset} == {
         (job.step, job.cell) for job in JobGraph(default_plan(datasets=[dataset])).experiments()
     }
+
+
+def test_no_claim_about_quality_fails_on_mnist_while_our_trees_are_below_the_authors():
+    assert where_ours_is_weaker(RESULTS) == {"mnist"}
+    assert set(judge(RESULTS).query("dataset == 'mnist' and verdict == 'fails'")["claim"]) <= {"2"}
 
 
 def test_the_published_benchmark_has_every_job_of_its_preset():

@@ -39,6 +39,7 @@ TREE_REWARDS = (
     ("mnist", "sympol", None, -2.35),
 )
 CLEARLY_LOWER = 0.02  # in accuracy, than the top of those axes
+CLEARLY_LOWER_REWARD = 0.05  # than their tafa-interp's
 JAFA_ON_CUBE = 0.873, 5.39  # accuracy and features, from JAFA's own authors
 
 
@@ -56,11 +57,26 @@ def training_times(results: Results) -> Table:
     return _by_method(results, "Training", TRAINING_MINUTES, "fit_seconds", 1 / 60, text)
 
 
-def where_ours_is_weaker(results: Results) -> list[str]:
-    """The datasets on which our tafa stays clearly below the top of the authors' Fig. 4."""
-    return [
-        name for name, (_, top, ours) in _corners(results).items() if ours < top - CLEARLY_LOWER
-    ]
+def where_ours_is_weaker(results: Results) -> set[str]:
+    """The datasets on which our tafa or its trees stay clearly below the authors' own."""
+    corners = _corners(results).items()
+    return {name for name, (_, top, ours) in corners if ours < top - CLEARLY_LOWER} | {
+        dataset
+        for (dataset, method, _, reward), ours in _trees(results).items()
+        if method == "tafa-interp" and ours["reward"] < reward - CLEARLY_LOWER_REWARD
+    }
+
+
+def _trees(results: Results) -> dict[tuple[str, str, int | None, float], pd.Series]:
+    """For each of their trees, ours of the nearest size."""
+    trees, found = results.policies.query("in_leaf_sweep and variant in ['leaves', 'main']"), {}
+    for theirs in TREE_REWARDS:
+        dataset, method, leaves, _ = theirs
+        own = trees[(trees["dataset"] == dataset) & (trees["method"] == method)]
+        if len(own):
+            sizes = own["leaves" if method == "tafa-interp" else "max_leaves"]
+            found[theirs] = _nearest(own, np.log(sizes / (leaves or sizes.max())))
+    return found
 
 
 def _corners(results: Results) -> dict[str, tuple[float, float, float]]:
@@ -85,14 +101,9 @@ def quality(results: Results) -> Table:
         if len(own):
             spans = own[["acquisitions", "accuracy"]].agg(["min", "max"]).to_numpy().T.ravel()
             rows.append([f"{dataset}: Fig. 4 spans", _window(*WINDOWS[place]), _window(*spans)])
-    trees = policies.query("in_leaf_sweep and variant in ['leaves', 'main']")
-    for dataset, method, leaves, reward in TREE_REWARDS:
-        own = trees[(trees["dataset"] == dataset) & (trees["method"] == method)]
-        if len(own):
-            sizes = own["leaves" if method == "tafa-interp" else "max_leaves"]
-            ours = _nearest(own, np.log(sizes / (leaves or sizes.max())))
-            texts = _tree(reward, leaves), _tree(ours["reward"], ours["leaves"])
-            rows.append([f"{dataset}: reward of {method}", *texts])
+    for (dataset, method, leaves, reward), tree in _trees(results).items():
+        texts = _tree(reward, leaves), _tree(tree["reward"], tree["leaves"])
+        rows.append([f"{dataset}: reward of {method}", *texts])
     if len(own := results.main.query("dataset == 'cube' and method == 'jafa'")):
         ours = _nearest(own, own["acquisitions"] - JAFA_ON_CUBE[1])[["accuracy", "acquisitions"]]
         points = (f"{a:.3f} with {n:.1f} features" for a, n in (JAFA_ON_CUBE, ours))
