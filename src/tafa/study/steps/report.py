@@ -48,9 +48,8 @@ def draw(results: Results, name: str) -> None:
         with atomic(folder / f"{name}.pdf") as scratch:
             drawn.savefig(scratch, format="pdf", dpi=150, metadata={"CreationDate": None})
     with atomic(folder / f"{name}.png") as scratch:
-        # With a palette of 256 colours it is a third of the size, and so is the report.
-        palette = Image.open(picture).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-        palette.save(scratch, format="png")
+        # With a palette of 256 colours it is under half the size, and so is the report.
+        Image.open(picture).convert("RGB").quantize().save(scratch, format="png")
 
 
 def write(results: Results, figures: list[str]) -> None:
