@@ -59,8 +59,10 @@ class ExactGreedyPolicy(Policy):
 
     def choose(self, state: State, bill: Bill) -> Array:
         worth = self.information(state) / (bill.offers + 1e-9)
+        # Some features tie exactly. The lowest is bought, whichever way the processor rounds.
+        best = worth.round(6).argmax(axis=1)
         # The margin is above rounding, so that at λ = 0 it leaves the pure noise alone.
-        return np.where(worth.max(axis=1) > self.lam + 1e-6, worth.argmax(axis=1), STOP)
+        return np.where(worth.max(axis=1) > self.lam + 1e-6, best, STOP)
 
 
 def _quadrature() -> tuple[Array, Array]:
