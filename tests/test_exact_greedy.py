@@ -4,7 +4,7 @@ import pytest
 from tafa.core import State, TafaError
 from tafa.evaluation.rollout import rollout
 from tafa.methods import registry
-from tafa.methods.exact_greedy import ExactGreedy
+from tafa.methods.exact_greedy import ExactGreedy, ExactGreedyPolicy
 from tests import problems
 
 
@@ -29,6 +29,20 @@ def test_it_comes_near_the_accuracy_of_all_features_with_five():
     assert (log.predictions.argmax(axis=1) == setup.problem.valid.y).mean() > 0.86
     assert 4.7 < log.cost.mean() < 5.3
     assert not log.bought[:, 10:].any()
+
+
+def test_rounding_does_not_decide_its_ties(monkeypatch):
+    setup, information = problems.cube(), ExactGreedyPolicy.information
+    agent, cases = registry.fit(ExactGreedy(), setup, 0.06), setup.problem.valid[:100]
+
+    def bought(error):
+        monkeypatch.setattr(
+            ExactGreedyPolicy, "information", lambda *given: information(*given) + error
+        )
+        return rollout(agent, setup.problem, cases).bought
+
+    rising = np.linspace(0, 1e-11, 20)
+    assert np.array_equal(bought(rising), bought(-rising))
 
 
 def test_it_refuses_other_data():
