@@ -27,7 +27,7 @@ resources:
   templates: {mem_mb: 3500, runtime: 5}
   share: {mem_mb: 2500, runtime: 90}
   fit: {mem_mb: 3000, runtime: 5}
-  rollout: {mem_mb: 2000, runtime: 5}
+  rollout: {mem_mb: 2000, runtime: 10}
   timing: {mem_mb: 1500, runtime: 3}
   others: {mem_mb: 1000, runtime: 3}
 

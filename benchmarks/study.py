@@ -1,4 +1,4 @@
-"""The default study's own models: seed 0, at each dataset's fixed λ."""
+"""The default study's own models: its first seed, at each dataset's fixed λ."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ class Study:
 
     def cell(self, dataset, method="tafa", lam=None):
         point = Point(lam or self.plan.dataset(dataset)["tree_lams"][0])
-        return Cell(dataset, "0", method, "main", str(point))
+        return Cell(dataset, str(self.plan.config["seeds"][0]), method, "main", str(point))
 
     def setup(self, dataset):
         return Setup(*load_given(self.layout, self.cell(dataset)))

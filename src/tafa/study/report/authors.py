@@ -8,6 +8,8 @@ import pandas as pd
 from tafa.study.report.tables import Table, duration, fixed, rounded
 from tafa.study.results.reading import Results
 
+TheirTree = tuple[str, str, int | None, float]  # dataset, method, leaves and reward
+
 DATASETS = ("big5", "cube", "gas", "grid", "mnist")
 MILLISECONDS = {
     "tafa": (348, 25, 225, 56, 668),
@@ -67,9 +69,10 @@ def where_ours_is_weaker(results: Results) -> set[str]:
     }
 
 
-def _trees(results: Results) -> dict[tuple[str, str, int | None, float], pd.Series]:
+def _trees(results: Results) -> dict[TheirTree, pd.Series]:
     """For each of their trees, ours of the nearest size."""
-    trees, found = results.policies.query("in_leaf_sweep and variant in ['leaves', 'main']"), {}
+    trees = results.policies.query("in_leaf_sweep and variant in ['leaves', 'main']")
+    found: dict[TheirTree, pd.Series] = {}
     for theirs in TREE_REWARDS:
         dataset, method, leaves, _ = theirs
         own = trees[(trees["dataset"] == dataset) & (trees["method"] == method)]
