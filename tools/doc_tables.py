@@ -151,13 +151,16 @@ def trees():
 
 
 def gas_by_recording():
-    default, other = _side_run("gas-grouped", "gas-extract")
+    other = Results(PUBLISHED / "gas-grouped").table("summary")
+    default = results.table("summary").query("dataset == 'gas-extract' and seed in @other.seed")
+    default, other = (_at_lam_of("gas-extract", summary) for summary in (default, other))
     rows = [[name, point(default.loc[name]), point(other.loc[name])] for name in other.index]
     return Table(["", "Split by minute", "Split by recording"], rows)
 
 
 def paper_preset():
-    sides = _side_run("paper", "cube")
+    runs = (Results(PUBLISHED / folder) for folder in ("paper/default", "paper"))
+    sides = [_at_lam_of("cube", run.table("summary")) for run in runs]
     rows = [
         [name, *(point(side.loc[name]) for side in sides)]
         + [duration(side.loc[name, "fit_seconds"]) for side in sides]
@@ -167,13 +170,11 @@ def paper_preset():
     return Table(["", *head], rows)
 
 
-def _side_run(folder, dataset):
-    """The default study and a side run, at seed 0 and the dataset's fixed λ."""
-    keep = f"variant == 'main' and seed == 0 and lam == {results.fixed_lam(dataset)}"
+def _at_lam_of(dataset, summary):
+    """One seed's row for each method, at the dataset's fixed λ."""
+    keep = f"variant == 'main' and lam == {results.fixed_lam(dataset)}"
     keep += f" and (not in_leaf_sweep or max_leaves == {MOST_LEAVES})"
-    default = results.table("summary").query("dataset == @dataset")
-    other = Results(PUBLISHED / folder).table("summary")
-    return [rows.query(keep).set_index("method") for rows in (default, other)]
+    return summary.query(keep).set_index("method")
 
 
 def processors():
