@@ -227,16 +227,16 @@ def test_a_published_seed_can_be_removed_but_not_the_last_or_an_unknown_one(tmp_
         publish.remove(folder, {"a/seed=1"})
 
 
-def test_the_examples_stay_with_cube_and_then_with_the_lowest_seed(tmp_path):
+def test_the_examples_are_the_latest_runs_but_stay_with_cube(tmp_path):
     def add(dataset, seed):
         run = made_up.results(tmp_path / "run", {(dataset, "tafa", "static"): 1}, seeds=[seed])
         storage.save({"mutation": f"{dataset} {seed}"}, run.folder / "examples.npz")
         publish.add(run.folder, tmp_path / "published")
         return Results(tmp_path / "published").examples["mutation"]
 
-    assert [add("mnist", 0), add("mnist", 1)] == ["mnist 0", "mnist 0"]
+    assert [add("mnist", 0), add("mnist", 1)] == ["mnist 0", "mnist 1"]
     assert [add("cube", 1), add("cube", 0)] == ["cube 1", "cube 0"]
-    assert [add("mnist", 0), add("cube", 2)] == ["cube 0", "cube 0"]
+    assert [add("mnist", 0), add("cube", 2)] == ["cube 0", "cube 2"]
 
 
 def test_the_predicted_time_follows_the_graph_and_the_cores():

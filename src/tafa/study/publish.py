@@ -106,13 +106,9 @@ def _tables_of(folder: Path) -> tuple[str, ...]:
 
 
 def _examples(new: Results, old: Results) -> dict[str, Any]:
-    is_preferred = _example_rank(new.table("summary")) <= _example_rank(old.table("summary"))
+    """Figs. 1, 7 and 8 show the latest run, but stay with cube once they have shown it."""
+    is_preferred = "cube" in new.datasets or "cube" not in old.datasets
     return old.examples | new.examples if is_preferred else new.examples | old.examples
-
-
-def _example_rank(summary: pd.DataFrame) -> tuple[bool, int]:
-    """Figs. 1, 7 and 8 show cube if it is there, as in a single run, and then the lowest seed."""
-    return min(zip(summary["dataset"] != "cube", summary["seed"], strict=True))
 
 
 def _refuse_to_lose_policies(old: pd.DataFrame, new: pd.DataFrame, folder: Path) -> None:
