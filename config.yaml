@@ -85,13 +85,13 @@ dataset_settings:
                0.26, 0.28, 0.3]
         test_rows: {0: 1000, 0.06: null}
       # With λ alone, these methods jump from buying nothing to buying nine features.
-      static: &big5_caps {caps: [1, 3, 5, 7]}
+      static: &big5_caps {extra_caps: [1, 3, 5, 7]}
       static-anova: *big5_caps
       planner: *big5_caps
       dime: {<<: *big5_caps, width: 96, horizon: 16, steps: 10000}
       jafa:
         lams: [0.005, 0.02, 0.06, 0.1, 0.14, 0.18]
-        caps: [3, 5, 7]
+        extra_caps: [3, 5, 7]
         horizon: 16
         pretrain_steps: 5000
         purchase_rate_factor: 0.03
@@ -161,13 +161,13 @@ dataset_settings:
       tafa-interp: {max_leaves: 8, rows: 7000, leaf_sweep: [2, 4, 8, 12, 16]}
       aaco: {k: 50}
       # With λ alone, these methods jump from buying nothing to buying six or eight features.
-      static: &grid_caps {caps: [1, 2, 3, 4, 5, 6, 7]}
+      static: &grid_caps {extra_caps: [1, 2, 3, 4, 5, 6, 7]}
       static-anova: *grid_caps
-      planner: {caps: [2, 4]}
+      planner: {extra_caps: [2, 4]}
       dime: {<<: *grid_caps, width: 96, steps: 10000}
       jafa:
         lams: [0.005, 0.02, 0.06, 0.08, 0.1, 0.14]
-        caps: [2, 4]
+        extra_caps: [2, 4]
         rate: 0.002
         warm_rate: 0.0007
         pretrain_steps: 12000

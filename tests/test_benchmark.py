@@ -132,7 +132,7 @@ def test_a_dataset_that_a_guest_skips_is_listed(published, tmp_path):
 
 
 def test_the_config_of_a_benchmark_is_checked(tmp_path):
-    for key in ("lams", "caps"):
+    for key in ("lams", "extra_caps"):
         with pytest.raises(TafaError, match=f"random on syn2 sets '{key}'"):
             plan_of(PRESET, datasets=["syn2"], method_settings={"random": {key: [1]}})
     with pytest.raises(TafaError, match=r"compare_with: .* holds no results"):

@@ -111,13 +111,13 @@ def test_what_a_method_cannot_do_is_skipped_with_the_reason(monkeypatch):
     ]
 
 
-def test_a_methods_own_caps_take_the_place_of_the_datasets():
+def test_a_methods_extra_caps_are_added_to_the_datasets():
     found = plan("""
-        {datasets: [cube], methods: [static, dime, aaco], seeds: [0], dataset_settings:
-         {cube: {lams: [], caps: [3], methods: {dime: {caps: [2, 4]}, aaco: {caps: []}}}}}
+        {datasets: [cube], methods: [static, dime], seeds: [0], dataset_settings:
+         {cube: {lams: [], caps: [3], methods: {dime: {extra_caps: [2, 3]}}}}}
     """)
     points = [(cell.method, cell.point) for cell in found.cells]
-    assert points == [("static", "cap=3"), ("dime", "cap=2"), ("dime", "cap=4")]
+    assert points == [("static", "cap=3"), ("dime", "cap=3"), ("dime", "cap=2")]
 
 
 def test_a_dataset_may_take_only_the_first_seeds():

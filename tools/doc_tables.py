@@ -171,8 +171,8 @@ def paper_preset():
 
 
 def _at_lam_of(dataset, summary):
-    """One seed's row for each method, at the dataset's fixed λ."""
-    keep = f"variant == 'main' and lam == {results.fixed_lam(dataset)}"
+    """The first seed's row for each method, at the dataset's fixed λ."""
+    keep = f"seed == seed.min() and variant == 'main' and lam == {results.fixed_lam(dataset)}"
     keep += f" and (not in_leaf_sweep or max_leaves == {MOST_LEAVES})"
     return summary.query(keep).set_index("method")
 

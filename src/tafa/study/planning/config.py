@@ -101,7 +101,7 @@ STUDY_KEYS = {
     "datasets": list[str],
     "skip": Annotated[str | None, NULL_AS_TEXT],
     "lams": list[Amount],
-    "caps": list[Amount],
+    "extra_caps": list[Amount],
     "leaf_sweep": list[Annotated[int, Field(ge=2)]],
     "test_rows": mapping_or(dict[Amount, Limit], Limit),
 }

@@ -140,14 +140,16 @@ class Plan:
         if not self.protocols:
             raise TafaError("a benchmark needs a λ above 0, or a cap")
         for dataset, method in dict.fromkeys((cell.dataset, cell.method) for cell in self.cells):
-            if own := sorted(self.entry(dataset, method).keys() & {"lams", "caps", "test_rows"}):
+            entry = self.entry(dataset, method)
+            own = sorted(entry.keys() & {"lams", "test_rows"})
+            if own := own + ["extra_caps"] * bool(entry.get("extra_caps")):
                 raise TafaError(
                     f"{method} on {dataset} sets '{own[0]}', which a benchmark takes from the "
                     "dataset alone, so that all methods are ranked alike"
                 )
 
     def _settings(self, dataset: str, method: str) -> dict[str, Any]:
-        """The dataset's entry, in which a method's own λ, caps and test rows take its place."""
+        """The dataset's entry, in which a method's own λ and test rows take its place."""
         return self.dataset(dataset) | self.entry(dataset, method)
 
     def _data(self, dataset: str) -> DataSettings:
@@ -216,7 +218,8 @@ class Plan:
 
     def _points(self, dataset: str, method: str, folder: str, variant: Variant) -> list[str]:
         points = [Point(lam) for lam in variant.lams]
-        caps = self._settings(dataset, method).get("caps")
+        settings = self._settings(dataset, method)
+        caps = [*settings.get("caps", []), *settings.get("extra_caps", [])]
         if folder == "main" and caps and self._takes_caps(dataset, method):
             points += [Point(cap=cap) for cap in caps]
         return list(dict.fromkeys(map(str, points)))

@@ -119,7 +119,7 @@ CLAIMS = {
     ),
     "3": Claim("Mutation matches plain search on half the budget", "fig3", matches_on_half, every),
     "4": Claim(
-        "Mutation beats plain search on every dataset",
+        "Mutation, as the paper describes it, beats plain search on every dataset",
         "fig4",
         partial(beats, "tafa/search-mutation", ("tafa/search-plain",)),
         every,
