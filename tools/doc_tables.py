@@ -134,6 +134,19 @@ def pooling():
     return Table(["λ", *head], rows)
 
 
+def fresh_draws():
+    summary = Results(PUBLISHED / "fresh-draws").table("summary")
+    rewards = summary.pivot_table("reward", "variant", "seed", margins=True, margins_name="Mean")
+    labels = {
+        "search-plain": "plain search",
+        "search-mutation": "mutation",
+        "main": "mutation with fresh draws",
+    }
+    rows = [[label, *map(fixed, rewards.loc[variant])] for variant, label in labels.items()]
+    seeds = [f"Seed {seed}" for seed in rewards.columns[:-1]]
+    return Table(["Reward on grid", *seeds, "Mean"], rows)
+
+
 def trees():
     lines = {"tafa, the teacher": ("tafa", "frozen"), "tafa-interp": ("tafa-interp", "leaves")}
     lines |= {name: ("tafa-interp", name) for name in ("global", "feature-act")}
