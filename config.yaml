@@ -141,7 +141,8 @@ dataset_settings:
         anchor_steps: 8000
         anchor_lam: 0.02
         steps: 1000
-      static-anova: {train_rows: 50000}
+      # With λ alone, it can jump from one feature to five, past most of tafa's curve.
+      static-anova: {train_rows: 50000, extra_caps: [2, 3, 4]}
       sympol: {rate: 0.003, leaf_rate_factor: 30, entropy: 0.05, warm_up: 0}
 
   # Holds out whole recordings, so that no test row has a near-copy in training.
