@@ -31,8 +31,10 @@ NOT_RERUN = pytest.mark.xfail(strict=True, reason="some of its seeds are still t
 @pytest.mark.parametrize(
     "dataset",
     [
+        "cube",
+        "gas-extract",
         "grid",
-        *(pytest.param(name, marks=NOT_RERUN) for name in ("big5", "cube", "gas-extract", "mnist")),
+        *(pytest.param(name, marks=NOT_RERUN) for name in ("big5", "mnist")),
     ],
 )
 def test_every_job_that_the_config_lists_is_published(dataset):

@@ -71,6 +71,7 @@ def reward(results: Results) -> Figure:
     for rows, (top, bottom) in datasets:
         _lines(results, top, rows, "lam", "reward")
         _lines(results, bottom, rows, "lam", "gap")
+        bottom.locator_params(axis="x", nbins=3, steps=[1, 2, 3, 5, 10])
     return finish(figure, "λ", "test reward", "minus the best reward")
 
 
@@ -106,8 +107,9 @@ def _lines(results: Results, axes: Axes, rows: pd.DataFrame, x: str, y: str) -> 
 
 
 def _whole_decades(values: pd.Series) -> tuple[float, float]:
-    """So that at least two ticks have a label."""
-    return 10 ** np.floor(np.log10(values.min())), 10 ** (np.floor(np.log10(values.max())) + 1)
+    """So that at least two ticks have a label. A margin keeps markers clear of the edges."""
+    low, high = np.floor(np.log10([values.min(), values.max()]))
+    return 10 ** (low - 0.1), 10 ** (high + 1.1)
 
 
 def _spread_small_counts(axes: Axes, rows: pd.DataFrame) -> None:
