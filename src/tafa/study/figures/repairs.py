@@ -33,7 +33,8 @@ def worth(results: Results) -> Figure:
         values, margins = zip(*gains, strict=True)
         colour = results.look("tafa-plus").colour
         bars = axes.barh(list(sides), values, xerr=margins, color=colour, error_kw={"lw": 0.8})
-        axes.bar_label(bars, fmt="%.3f", padding=2, fontsize="small")
+        labels = [f"{gain:z.3f}".replace("-", "−") for gain in bars.datavalues]
+        axes.bar_label(bars, labels, padding=2, fontsize="small")
         axes.set_title(f"{dataset}, λ = {', '.join(rows['lam'].map('{:g}'.format))}")
         axes.axvline(0, color="black", linewidth=0.8)
         axes.set_ylim(len(gains) - 0.5, -0.5)
