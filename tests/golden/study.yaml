@@ -78,9 +78,9 @@ dataset_settings:
     search_sweep: {lams: [], budget: 30, rounds: 2}
     methods:
       <<: *methods
-      static: {max_size: 6, search_rows: 150, tuning_steps: 8, caps: []}
-      static-anova: {sizes: [2, 5], iterations: 8, caps: [3]}
-      planner: &left_out {lams: [], caps: []}
+      static: {max_size: 6, search_rows: 150, tuning_steps: 8, extra_caps: []}
+      static-anova: {sizes: [2, 5], iterations: 8, extra_caps: [3]}
+      planner: &left_out {lams: [], extra_caps: []}
       tafa-plus: *left_out
       tafa-interp: *left_out
       tafa-student: *left_out
