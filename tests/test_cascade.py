@@ -8,7 +8,7 @@ from tafa.core import Prices
 from tafa.evaluation.rollout import rollout
 from tafa.methods import registry
 from tafa.methods.cascade import Cascade
-from tafa.methods.cascade.stopping import best_stops
+from tafa.methods.cascade.stopping import best_stops, held_to_mean
 from tafa.testing import Contract
 from tests import problems
 
@@ -66,6 +66,26 @@ def test_what_is_free_is_taken_at_any_lam():
     setup = problems.one_bit()
     setup = replace(setup, problem=replace(setup.problem, prices=Prices.of([1, 1, 1, 0])))
     assert (log_of(setup, 5).bought == [False, False, False, True]).all()
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 0.7, 2])
+def test_a_mean_ceiling_is_kept_and_nearly_spent(share):
+    rng = np.random.default_rng(0)
+    uncertainty, groups = rng.random((4, 400)), rng.integers(2, size=(4, 400))
+    prices, totals = np.array([1.0, 5.0, 2.0]), rng.random((4, 400)) - np.arange(4)[:, None] / 10
+
+    def mean_cost(stops):
+        total = 0
+        for row, stage in product(range(400), range(3)):
+            passed = (uncertainty[n, row] > stops.bars[n, groups[n, row]] for n in range(stage + 1))
+            total += prices[stage] * all(passed)
+        return total / 400
+
+    free = best_stops(uncertainty, groups, 2, totals)
+    held = held_to_mean(free, uncertainty, groups, prices, share * mean_cost(free))
+    wanted = min(share, 1) * mean_cost(free)
+    assert mean_cost(free) > 1
+    assert wanted - prices.sum() / 400 <= mean_cost(held) <= wanted
 
 
 def test_a_ceiling_cuts_the_order_short():

@@ -106,7 +106,11 @@ def _fill_gaps(validator: CrossValidator, by_cost: dict[float, Choice]) -> None:
     leaps = [(a, b) for a, b in pairwise(sorted(by_cost)) if b > LEAP * a]
     for low, high in sorted(leaps, key=lambda leap: leap[0] - leap[1])[:LEAPS]:
         for share in (0.4, 0.75):
-            filler = Choice(opener(ceiling=low + share * (high - low)), by_cost[high].lam / 2)
+            wanted, lam = low + share * (high - low), by_cost[high].lam
+            filler = Choice(opener(ceiling=wanted), lam / 2)
+            if not low < validator.outcome(*filler).cost.mean() < high:
+                # The next feature costs more than the gap, so only some of the cases can have it.
+                filler = Choice(opener(mean_ceiling=wanted), lam)
             by_cost.setdefault(validator.outcome(*filler).cost.mean(), filler)
 
 

@@ -26,7 +26,7 @@ from tafa.core import (
 )
 from tafa.core.decisions import DecisionTask, Rescored
 from tafa.methods.cascade.policy import ALWAYS, CascadePolicy
-from tafa.methods.cascade.stopping import Stops, best_stops, stops_in_rounds
+from tafa.methods.cascade.stopping import Stops, best_stops, held_to_mean, stops_in_rounds
 from tafa.templates.fixed import prefixes
 from tafa.templates.ordering import NO_SUBSTITUTE, backward_order, forward_order
 
@@ -46,11 +46,12 @@ class Cascade(Method):
     # On few rows, a useless feature seems to remove about that much.
     hurdle: float = setting(0.0, minimum=0)
     ceiling: float | None = setting(None, minimum=0)  # the order is cut where it would cost more
+    mean_ceiling: float | None = setting(None, minimum=0)  # cases stop sooner to keep within it
 
     supports = Method.supports | {"rounds"}
     look = Look("#009988", "d", place=4)
     quick_settings = {}
-    fit_only_settings = "stops_early", "hurdle", "ceiling"
+    fit_only_settings = "stops_early", "hurdle", "ceiling", "mean_ceiling"
     needs_validation_rows = False
 
     def prepare(self, setup: Setup) -> dict[str, Any]:
@@ -123,6 +124,8 @@ class Cascade(Method):
             stops.bars[:] = np.maximum(
                 stops.bars, lam * np.bincount(stops.rounds, steps)[stops.rounds, None]
             )
+        if self.mean_ceiling is not None:
+            stops = held_to_mean(stops, uncertainty, groups, steps, self.mean_ceiling)
         return order, stops
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:

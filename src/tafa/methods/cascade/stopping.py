@@ -1,5 +1,6 @@
 """When a case should leave the cascade, found by backward induction over some rows."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,26 @@ def stops_in_rounds(
             stages = slice(ends[place], ends[place := place + further + 1])
             bars[stages], numbers[stages] = bar, number
     return Stops(float(ahead[0].mean()), bars, numbers)
+
+
+def held_to_mean(
+    stops: Stops, uncertainty: Array, groups: Array, prices: Array, mean: float
+) -> Stops:
+    """Raises the lowest bars until the rows cost at most `mean`, so the surest cases stop first."""
+    # A case decides at the start of each round, by its uncertainty there.
+    rounds = np.maximum.accumulate(stops.rounds)
+    starts = np.searchsorted(rounds, rounds)
+    uncertainty = uncertainty[starts]
+    passes = uncertainty > np.take_along_axis(stops.bars, groups[starts], axis=1)
+    is_free = (prices == 0)[:, None]
+
+    def is_cheap_enough(floor: float) -> bool:
+        goes_on = np.logical_and.accumulate(passes & ((uncertainty > floor) | is_free))
+        return bool(prices @ goes_on.mean(axis=1) <= mean)
+
+    floors = [-np.inf, *np.unique(uncertainty)]
+    floor = floors[bisect_left(floors, True, key=is_cheap_enough)]
+    return stops._replace(bars=np.maximum(stops.bars, floor))
 
 
 def _best_step(
