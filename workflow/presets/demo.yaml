@@ -6,8 +6,8 @@ sweeps: [budget, search, leaves, ablation]
 
 dataset_settings:
   cube:
-    data: {rows: 14000, split: [10, 2, 2]}
-    lams: [0.02, 0.06, 0.14, 0.22]
+    data: {rows: 8000, split: [6, 1, 1]}
+    lams: [0.02, 0.06, 0.14]
     budget_sweep: {budgets: [600, 2400]}
     search_sweep: {lams: [0.06, 0.14], budget: 1500}
     methods:
@@ -17,7 +17,7 @@ dataset_settings:
       aaco: {k: 10, subsets: 200}
       dime: {horizon: 10, steps: 3000, pretrain_steps: 300, rounds: 5}
       jafa:
-        {lams: [0.02, 0.06, 0.14], horizon: 10, pretrain_steps: 1000, anchor_steps: 2500,
+        {lams: [0.06, 0.14], horizon: 10, pretrain_steps: 1000, anchor_steps: 2500,
          steps: 1000, rounds: 4, check_rows: 1000}
       static-anova: {sizes: [2, 4, 6, 8, 10]}
       ddt: &ppo {leaf_sweep: [8, 32], steps: 330000, rounds: 16}
