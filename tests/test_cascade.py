@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from tafa.core import Prices
+from tafa.core.decisions import DecisionTask, Rescored
 from tafa.evaluation.rollout import rollout
 from tafa.methods import registry
 from tafa.methods.cascade import Cascade
-from tafa.methods.cascade.stopping import best_stops, held_to_mean
+from tafa.methods.cascade.stopping import best_stops, held_to_mean, stops_in_rounds
 from tafa.testing import Contract
 from tests import problems
 
@@ -68,20 +69,37 @@ def test_what_is_free_is_taken_at_any_lam():
     assert (log_of(setup, 5).bought == [False, False, False, True]).all()
 
 
+@pytest.mark.parametrize("max_rounds", [1, 2])
+def test_a_round_need_not_be_worth_the_tests_that_are_never_ordered(max_rounds):
+    setup = problems.one_bit()
+    task = DecisionTask(2, regrets=10 * (1 - np.eye(2)))
+    prices = Prices.of([1, 100, 100, 100])
+    problem = replace(setup.problem, task=task, prices=prices, max_rounds=max_rounds)
+    predictor = Rescored(problem.features, task, setup.predictor)
+    log = log_of(replace(setup, problem=problem, predictor=predictor), 1)
+    assert (log.bought == [True, False, False, False]).all()
+
+
 @pytest.mark.parametrize("share", [0, 0.3, 0.7, 2])
-def test_a_mean_ceiling_is_kept_and_nearly_spent(share):
+@pytest.mark.parametrize("max_rounds", [None, 1, 2])
+def test_a_mean_ceiling_is_kept_and_nearly_spent(share, max_rounds):
     rng = np.random.default_rng(0)
-    uncertainty, groups = rng.random((4, 400)), rng.integers(2, size=(4, 400))
-    prices, totals = np.array([1.0, 5.0, 2.0]), rng.random((4, 400)) - np.arange(4)[:, None] / 10
+    uncertainty, groups = rng.random((5, 400)), rng.integers(2, size=(5, 400))
+    prices = np.array([1.0, 5.0, 2.0, 3.0])
+    totals = rng.random((5, 400)) - np.array([0, 1, 2, 3, -9])[:, None] / 10
+    given = uncertainty, groups, 2, totals
+    free = stops_in_rounds(*given, prices, max_rounds) if max_rounds else best_stops(*given)
 
     def mean_cost(stops):
         total = 0
-        for row, stage in product(range(400), range(3)):
-            passed = (uncertainty[n, row] > stops.bars[n, groups[n, row]] for n in range(stage + 1))
-            total += prices[stage] * all(passed)
+        for row in range(400):
+            for stage, price in enumerate(prices):
+                start = list(stops.rounds).index(stops.rounds[stage])
+                if uncertainty[start, row] <= stops.bars[stage, groups[start, row]]:
+                    break
+                total += price
         return total / 400
 
-    free = best_stops(uncertainty, groups, 2, totals)
     held = held_to_mean(free, uncertainty, groups, prices, share * mean_cost(free))
     wanted = min(share, 1) * mean_cost(free)
     assert mean_cost(free) > 1

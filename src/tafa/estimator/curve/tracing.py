@@ -102,7 +102,7 @@ def _choices(validator: CrossValidator, choice: Choice) -> list[Choice]:
 
 
 def _fill_gaps(validator: CrossValidator, by_cost: dict[float, Choice]) -> None:
-    """The cost can leap at one λ. A budget in between is served by a cascade that is cut short."""
+    """The cost can leap at one λ. A budget in between is served by a cascade with a ceiling."""
     leaps = [(a, b) for a, b in pairwise(sorted(by_cost)) if b > LEAP * a]
     for low, high in sorted(leaps, key=lambda leap: leap[0] - leap[1])[:LEAPS]:
         for share in (0.4, 0.75):

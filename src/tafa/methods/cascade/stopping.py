@@ -13,7 +13,7 @@ MOST_ENDS = 14  # about so many places are tried for the end of a round
 class Stops(NamedTuple):
     total: float  # the rows' mean of loss and charges
     bars: Array  # (stages, groups) the uncertainty above which a case goes on
-    rounds: Array  # (stages,) the round of each
+    rounds: Array  # (stages,) the round of each, in rising order
 
 
 def best_stops(uncertainty: Array, groups: Array, width: int, totals: Array) -> Stops:
@@ -43,7 +43,8 @@ def stops_in_rounds(
         ]
         ahead = np.array([*(step[2] for step in steps), totals[-1]])
         tables.append(steps)
-    bars, numbers, place = np.full((len(prices), width), np.inf), np.zeros(len(prices), int), 0
+    # The stages that no case reaches make one more round, so that they add to no other's price.
+    bars, numbers, place = np.full((len(prices), width), np.inf), np.full(len(prices), rounds), 0
     for number, steps in enumerate(reversed(tables)):
         if place < len(steps):
             further, bar, _ = steps[place]
@@ -57,8 +58,7 @@ def held_to_mean(
 ) -> Stops:
     """Raises the lowest bars until the rows cost at most `mean`, so the surest cases stop first."""
     # A case decides at the start of each round, by its uncertainty there.
-    rounds = np.maximum.accumulate(stops.rounds)
-    starts = np.searchsorted(rounds, rounds)
+    starts = np.searchsorted(stops.rounds, stops.rounds)
     uncertainty = uncertainty[starts]
     passes = uncertainty > np.take_along_axis(stops.bars, groups[starts], axis=1)
     is_free = (prices == 0)[:, None]
