@@ -5,16 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import yaml
 from bs4 import BeautifulSoup
 
 from tafa.core import TafaError
+from tafa.core.tables import write_table
 from tafa.study import publish
 from tafa.study.figures.ranks import cliques
 from tafa.study.planning.graph import JobGraph
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import Standings, critical_difference, stretched_ranks
+from tafa.study.steps.standings import SCHEMA
 from tests.checkout import ROOT, Checkout, plan_of, run_in_process
 from tests.test_docs import blocks
 
@@ -89,6 +92,24 @@ def test_the_interval_from_blocks_is_close_to_the_one_from_cases(whole):
     )
     assert found.value == pytest.approx(gaps.mean())
     assert found.margin == pytest.approx(1.96 * gaps.sem(), rel=0.25)
+
+
+def test_seeds_are_averaged_and_widen_the_interval_where_they_disagree(whole, tmp_path):
+    def with_second_seed(shift):
+        moved = shift * (whole.rows["method"] == "static")
+        second = whole.rows.assign(seed=1, reward=whole.rows["reward"] + moved)
+        rows = pa.Table.from_pandas(pd.concat([whole.rows, second]), SCHEMA)
+        write_table(rows, tmp_path / "standings.parquet")
+        return Standings(Results(tmp_path))
+
+    pair = "hard", "syn2", "static", "random"
+    alone = whole.difference(*pair)
+    assert with_second_seed(0).difference(*pair) == pytest.approx(alone)
+    apart = with_second_seed(0.2)
+    assert apart.difference(*pair).value == pytest.approx(alone.value + 0.1)
+    assert apart.difference(*pair).margin > alone.margin + 0.2
+    gains = apart.scores["reward"] - whole.scores["reward"]
+    assert gains["hard", "syn2", "static"] == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from tafa.study.report import boards
 from tafa.study.report.tables import Table, fixed, gap, rounded
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import PROTOCOLS, Standings
-from tools.published import PUBLISHED
+from tools.published import PUBLISHED, seeds_in_words
 
 # From a simulation of 10,000 cases that shares no code with true-model, by cap.
 SIMULATED_GREEDY = {3: 0.624, 5: 0.760, 10: 0.858}
@@ -79,7 +79,14 @@ def benchmark_below_baselines():
     return Table(["Method", *(f"Clearly below {each} on" for each in BASELINES)], rows)
 
 
+def benchmark_seeds():
+    return f"The published benchmark has these seeds: {seeds_in_words(_standings().results)}."
+
+
 def benchmark_cost():
     jobs = _standings().results.table("jobs")
-    hours = jobs.groupby("seed")["cpu_seconds"].sum().mean() / 3600
-    return f"One seed takes {hours:.1f} core-hours on an {jobs['processor'].mode()[0]} processor."
+    hours = jobs.groupby(["dataset", "seed"])["cpu_seconds"].sum() / 3600
+    return (
+        f"The published run took {hours.sum():.1f} core-hours on an {jobs['processor'].mode()[0]} "
+        f"processor. One seed of every dataset takes {hours.groupby('dataset').mean().sum():.1f}."
+    )

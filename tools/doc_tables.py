@@ -23,7 +23,7 @@ from tafa.study.report.tables import Table, duration, fixed, gap, rounded
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
 from tools import benchmark_tables, clinic_tables
-from tools.published import PUBLISHED, ROOT, default_plan, published_jobs
+from tools.published import PUBLISHED, ROOT, default_plan, published_jobs, seeds_in_words
 from tools.schedule import makespan
 
 BLOCK = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.S)
@@ -52,10 +52,7 @@ def at_fixed_lam(title, text):
 
 
 def seeds():
-    found = results.table("summary").groupby("dataset", sort=False)["seed"].unique()
-    groups = found.index.groupby(found.map(lambda seeds: ", ".join(map(str, sorted(seeds)))))
-    parts = (f"{seeds} on {', '.join(names)}" for seeds, names in groups.items())
-    return f"The published reproduction has these seeds: {'; '.join(parts)}."
+    return f"The published reproduction has these seeds: {seeds_in_words(results)}."
 
 
 def verdicts():

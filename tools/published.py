@@ -45,6 +45,12 @@ def published_jobs(results: Results) -> dict[tuple[str, Cell], dict]:
     return {(row["step"], place(row)): row for row in jobs.where(pd.notna, None).to_dict("records")}
 
 
+def seeds_in_words(results: Results) -> str:
+    found = results.table("summary").groupby("dataset", sort=False)["seed"].unique()
+    groups = found.index.groupby(found.map(lambda seeds: ", ".join(map(str, sorted(seeds)))))
+    return "; ".join(f"{seeds} on {', '.join(names)}" for seeds, names in groups.items())
+
+
 def states(results: Results, plan: Plan) -> dict[str, Counter]:
     """A fingerprint covers the job's parents, so all that follows a stale job is stale too."""
     done, counts = published_jobs(results), defaultdict(Counter)
