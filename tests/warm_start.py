@@ -16,7 +16,8 @@ import traceback
 
 LIBRARIES = (
     *("bs4", "jinja2", "matplotlib.backends.backend_pdf", "pooch", "pyarrow.parquet", "seaborn"),
-    *("sklearn.ensemble", "sklearn.feature_selection", "snakemake.cli", "torch.optim.adamw"),
+    *("sklearn.ensemble", "sklearn.feature_selection", "snakemake.cli", "smart_open"),
+    "torch.optim.adamw",
 )
 # Installed as sitecustomize.py, this hands a command to the server before Python would run it.
 CLIENT = """
