@@ -43,9 +43,9 @@ def test_no_claim_about_quality_fails_on_mnist_while_our_trees_are_below_the_aut
     assert set(judge(RESULTS).query("dataset == 'mnist' and verdict == 'fails'")["claim"]) <= {"2"}
 
 
-def test_the_published_benchmark_has_every_job_of_its_preset():
+def test_the_published_benchmark_has_the_jobs_of_its_preset_and_no_others():
     found = states(Results(PUBLISHED / "benchmark"), benchmark_plan())
-    assert "missing" not in {state for counts in found.values() for state, _ in counts}
+    assert {state for counts in found.values() for state, _ in counts} <= {"current", "stale"}
 
 
 def test_a_published_job_is_stale_if_its_parent_is():

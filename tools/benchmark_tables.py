@@ -7,7 +7,7 @@ import pandas as pd
 from tafa.study.report import boards
 from tafa.study.report.tables import Table, fixed, gap, rounded
 from tafa.study.results.reading import Results
-from tafa.study.results.standings import PROTOCOLS, Standings
+from tafa.study.results.standings import PROTOCOLS, Standings, critical_difference
 from tools.published import PUBLISHED, seeds_in_words
 
 # From a simulation of 10,000 cases that shares no code with true-model, by cap.
@@ -32,6 +32,19 @@ def benchmark_ranks():
     table = boards.as_text(own.join(shared[rewards].add_suffix(", common predictor")), 1)
     times = _standings().typical_seconds("soft") * 1e6
     return Table([*table.head, "µs a case"], [[*row, rounded(times[row[0]])] for row in table.rows])
+
+
+def benchmark_leader():
+    sentences = []
+    for protocol, name in PROTOCOLS.items():
+        ranks = _standings().mean_ranks(protocol)
+        reach = ranks.iloc[0] + critical_difference(len(_standings().datasets), len(ranks))
+        leader, *close = ranks.index[ranks <= reach]
+        sentences.append(
+            f"Under a {name.lower()}, `{leader}` has the best mean rank. Its lead is not "
+            f"significant over these {len(close)}: {', '.join(close)}."
+        )
+    return "\n".join(sentences)
 
 
 def benchmark_losses():

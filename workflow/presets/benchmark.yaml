@@ -5,7 +5,7 @@ datasets:
 methods:
   [tafa, tafa-plus, planner, tafa-actor, aaco, dime, jafa, gdfs, sefa, eddi, ol, cegb, static, cae,
    permutation, random, true-model]
-seeds: [0]
+seeds: [3]
 sweeps: []
 results_dir: results/benchmark
 report: benchmark
