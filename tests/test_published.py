@@ -25,13 +25,7 @@ def test_the_published_verdicts_follow_from_the_published_results():
     assert list(RESULTS.table("claims")["verdict"]) == list(judge(RESULTS)["verdict"])
 
 
-NOT_RERUN = pytest.mark.xfail(strict=True, reason="its second seed is still to be published")
-
-
-@pytest.mark.parametrize(
-    "dataset",
-    ["big5", "cube", "gas-extract", "grid", pytest.param("mnist", marks=NOT_RERUN)],
-)
+@pytest.mark.parametrize("dataset", ["big5", "cube", "gas-extract", "grid", "mnist"])
 def test_every_job_that_the_config_lists_is_published(dataset):
     assert {job for job in published_jobs(RESULTS) if job[1].dataset == dataset} == {
         (job.step, job.cell) for job in JobGraph(default_plan(datasets=[dataset])).experiments()
