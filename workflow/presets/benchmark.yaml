@@ -87,7 +87,6 @@ dataset_settings:
     caps: [5, 10, 15]
     methods: *faint_methods
   housing:
-    max_seeds: 1
     data: {source: housing, split: [3, 1, 1]}
     test_rows: 2000
     predictor: *predictor
@@ -104,7 +103,6 @@ dataset_settings:
       tafa: *low
       jafa: {anchor_lam: 0.005}
   thyroid:
-    max_seeds: 1
     data: {source: thyroid, split: [3, 1, 1]}
     predictor: *fewer_rows
     lams: &thyroid [0.0002, 0.0006, 0.002, 0.005]
