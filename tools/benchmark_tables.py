@@ -7,7 +7,7 @@ import pandas as pd
 from tafa.study.report import boards
 from tafa.study.report.tables import Table, fixed, gap, rounded
 from tafa.study.results.reading import Results
-from tafa.study.results.standings import PROTOCOLS, Standings, critical_difference
+from tafa.study.results.standings import PROTOCOLS, Standings
 from tools.published import PUBLISHED, seeds_in_words
 
 # From a simulation of 10,000 cases that shares no code with true-model, by cap.
@@ -38,7 +38,7 @@ def benchmark_leader():
     sentences = []
     for protocol, name in PROTOCOLS.items():
         ranks = _standings().mean_ranks(protocol)
-        reach = ranks.iloc[0] + critical_difference(len(_standings().datasets), len(ranks))
+        reach = ranks.iloc[0] + _standings().critical_distance(protocol)
         leader, *close = ranks.index[ranks <= reach]
         sentences.append(
             f"Under a {name.lower()}, `{leader}` has the best mean rank. Its lead is not "

@@ -11,7 +11,7 @@ from matplotlib.transforms import Bbox
 
 from tafa.study.figures.panels import plain_log
 from tafa.study.results.reading import Results
-from tafa.study.results.standings import PROTOCOLS, Standings, critical_difference
+from tafa.study.results.standings import PROTOCOLS, Standings
 
 NO_RANKS = "Ranks need two methods on one dataset."
 # Where a label may stand, in points from its marker, the nearest first.
@@ -30,7 +30,7 @@ def critical_differences(results: Results) -> Figure:
             axes.set_title(NO_RANKS)
             axes.set_axis_off()
             continue
-        distance = critical_difference(count, len(ranks))
+        distance = standings.critical_distance(protocol)
         title = f"mean rank on {count} dataset{'s' * (count > 1)}"
         axes.set_title(f"{PROTOCOLS[protocol]}: {title} (critical difference {distance:.1f})")
         _diagram(axes, standings, ranks, cliques(ranks.to_numpy(), distance))

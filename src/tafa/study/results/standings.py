@@ -69,6 +69,10 @@ class Standings:
         """The best first."""
         return self.ranks(protocol, measure).mean().dropna().sort_values(kind="stable")
 
+    def critical_distance(self, protocol: str) -> float:
+        """The critical difference between two mean ranks by reward."""
+        return critical_difference(len(self.ranks(protocol)), len(self.mean_ranks(protocol)))
+
     def typical_seconds(self, protocol: str) -> pd.Series:
         """Each method's time for a case, as a geometric mean over the datasets that all ran on."""
         times = self.by_dataset(protocol, "seconds_per_instance")
