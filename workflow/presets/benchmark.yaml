@@ -5,7 +5,7 @@ datasets:
 methods:
   [tafa, tafa-plus, planner, tafa-actor, aaco, dime, jafa, gdfs, sefa, eddi, ol, cegb, static, cae,
    permutation, random, true-model]
-seeds: [3, 4, 5]  # a dataset with `max_seeds` is published on only so many
+seeds: [3, 4, 5]
 sweeps: []
 results_dir: results/benchmark
 report: benchmark
@@ -34,7 +34,6 @@ method_settings:
 
 dataset_settings:
   cube-noisy: &cube
-    max_seeds: 1
     data: {source: cube-noisy, rows: 30000, split: [3, 1, 1]}
     test_rows: 1500
     predictor: &predictor {steps: 10000, rate: 0.006, weight_decay: 0.1, typical_size: 20}
@@ -50,7 +49,6 @@ dataset_settings:
 
   # At λ = 0 a policy has no reason to stop, which SEFA's count of purchases needs.
   syn1: &syn
-    max_seeds: 1
     data: {source: syn1, split: [6, 1, 1]}
     test_rows: 2000
     predictor: *predictor
@@ -69,7 +67,6 @@ dataset_settings:
     methods: {tafa: *low, true-model: {data: syn3}}
 
   bank:
-    max_seeds: 1
     data: {source: bank, split: [3, 1, 1]}
     test_rows: 2000
     predictor: *predictor
@@ -79,7 +76,6 @@ dataset_settings:
       tafa: {pooled_lams: *faint}
       jafa: {anchor_lam: 0.002}
   physionet:
-    max_seeds: 1
     data: {source: physionet, split: [3, 1, 1]}
     test_rows: 1500
     predictor: &fewer_rows {steps: 5000, rate: 0.006, weight_decay: 0.5, typical_size: 20}
@@ -94,7 +90,6 @@ dataset_settings:
     caps: [2, 3, 5]
     methods: {tafa: *low}
   spam:
-    max_seeds: 1
     data: {source: spam, split: [3, 1, 1]}
     predictor: *fewer_rows
     lams: [0.002, 0.005, 0.015, 0.04]
@@ -149,7 +144,7 @@ dataset_settings:
 
   # A wide table.
   fashion-mnist:
-    max_seeds: 1
+    max_seeds: 2
     data: {source: fashion-mnist, split: [5, 1, 1]}
     test_rows: 1000
     predictor: {width: 128, steps: 8000, rate: 0.003, typical_size: 40}

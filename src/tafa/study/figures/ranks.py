@@ -16,6 +16,7 @@ from tafa.study.results.standings import PROTOCOLS, Standings
 NO_RANKS = "Ranks need two methods on one dataset."
 # Where a label may stand, in points from its marker, the nearest first.
 LABEL_PLACES = [(x, y) for y, x in product((0, 8, -8, 16, -16, 24, -24), (7, -7))]
+POINTER = {"arrowstyle": "-", "color": "grey", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 3}
 
 
 def critical_differences(results: Results) -> Figure:
@@ -110,3 +111,5 @@ def _label(axes: Axes, points: dict[str, tuple[float, float]], bold: list[str]) 
         x, y = LABEL_PLACES[np.argmin(overlaps)]
         label.set(position=(x, y), ha="left" if x > 0 else "right")
         taken.append(label.get_window_extent())
+        if y:  # off its marker's line, a name could be read as a neighbour's
+            axes.annotate("", point, (x, y), textcoords="offset points", arrowprops=POINTER)
