@@ -8,12 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import yaml
+from matplotlib.figure import Figure
 from bs4 import BeautifulSoup
 
 from tafa.core import TafaError
 from tafa.core.tables import write_table
 from tafa.study import publish
-from tafa.study.figures.ranks import cliques
+from tafa.study.figures.ranks import _label, cliques
 from tafa.study.planning.graph import JobGraph
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import Standings, critical_difference, stretched_ranks
@@ -190,6 +191,13 @@ def test_ranks_span_the_same_range_where_a_method_is_missing():
 def test_the_critical_difference_is_demsars():
     assert critical_difference(datasets=14, methods=4) == pytest.approx(1.25, abs=0.005)
     assert cliques(np.array([1, 1.5, 2.2, 2.4, 5]), 1) == [(0, 1), (1, 3)]
+
+
+def test_markers_that_touch_are_each_named_on_their_own_side():
+    axes = Figure().subplots()
+    _label(axes, {"left": (0.5, 0.5), "right": (0.51, 0.5)}, bold=[])
+    offsets = {text.get_text(): text.get_position()[0] for text in axes.texts}
+    assert offsets["left"] < 0 < offsets["right"]
 
 
 def test_the_preset_stays_cheap_and_skips_nothing_without_a_reason():

@@ -96,19 +96,21 @@ def rank_and_time(results: Results) -> Figure:
 
 
 def _label(axes: Axes, points: dict[str, tuple[float, float]], bold: list[str]) -> None:
-    """Each name takes the nearest place at which it covers the least."""
-    centres, radius = [axes.transData.transform(each) for each in points.values()], 5
+    """Each name takes the nearest place at which it covers and misleads the least."""
+    centres, radius = np.array([axes.transData.transform(each) for each in points.values()]), 5
     taken = [Bbox([centre - radius, centre + radius]) for centre in centres]
-    for name, point in points.items():
+    for own, (name, point) in enumerate(points.items()):
         label = axes.annotate(name, point, (0, 0), textcoords="offset points", va="center")
         label.set(fontweight="bold" if name in bold else "normal", in_layout=False)
-        overlaps = []
+        faults = []
         for x, y in LABEL_PLACES:
             label.set(position=(x, y), ha="left" if x > 0 else "right")
             box = label.get_window_extent()
             is_inside = axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)
-            overlaps.append(box.count_overlaps(taken) + 2 * (not is_inside))
-        x, y = LABEL_PLACES[np.argmin(overlaps)]
+            near_end = box.x0 if x > 0 else box.x1, box.intervaly.mean()
+            is_misleading = np.linalg.norm(centres - near_end, axis=1).argmin() != own
+            faults.append(box.count_overlaps(taken) + is_misleading + 2 * (not is_inside))
+        x, y = LABEL_PLACES[np.argmin(faults)]
         label.set(position=(x, y), ha="left" if x > 0 else "right")
         taken.append(label.get_window_extent())
         if y:  # off its marker's line, a name could be read as a neighbour's
