@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import yaml
-from matplotlib.figure import Figure
 from bs4 import BeautifulSoup
+from matplotlib.figure import Figure
 
 from tafa.core import TafaError
 from tafa.core.tables import write_table
@@ -195,7 +195,7 @@ def test_the_critical_difference_is_demsars():
 
 def test_markers_that_touch_are_each_named_on_their_own_side():
     axes = Figure().subplots()
-    _label(axes, {"left": (0.5, 0.5), "right": (0.51, 0.5)}, bold=[])
+    _label(axes, {"left": (0.5, 0.5), "right": (0.505, 0.5)}, bold=[])
     offsets = {text.get_text(): text.get_position()[0] for text in axes.texts}
     assert offsets["left"] < 0 < offsets["right"]
 
