@@ -11,10 +11,12 @@ import pandas as pd
 from sklearn import datasets
 from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 
+from tafa.data.datasets import SOURCES
 from tafa.data.user import ReadOptions, read_prices, read_table
 
 LAMS = 0.003, 0.01, 0.03  # for a mean price of 1
 TRAIN_ROWS, TEST_ROWS, SMALL_ROWS = 4000, 4000, 1000
+GENERATED_ROWS = 20_000
 
 
 class Table(NamedTuple):
@@ -77,8 +79,36 @@ def _thyroid() -> Table:
     return Table(x, y, prices=list(read_prices(_path("thyroid/ann-thyroid.cost")).prices.values()))
 
 
+def _joined(names: list[str], target: str) -> Table:
+    parts = [_file(name, target) for name in names]
+    x = pd.concat([part.x for part in parts], ignore_index=True)
+    return Table(x, np.concatenate([part.y for part in parts]))
+
+
+def _covertype() -> Table:
+    """The 44 indicator columns are turned back into the two features that they stand for."""
+    table = _file("covertype/train.csv", "Cover_Type", ["Id"])
+    x = table.x
+    for name in ("Wilderness_Area", "Soil_Type"):
+        indicators = x.filter(like=name)
+        x = x.drop(columns=indicators.columns)
+        x[name] = indicators.idxmax(axis=1).astype(object)
+    return table._replace(x=x)
+
+
+def _generated(name: str) -> Table:
+    """cube-nm's context, which the study spreads over five columns, becomes one category."""
+    table = SOURCES.find(name)(rows=GENERATED_ROWS).table(Path(), np.random.default_rng(0))
+    width = table.widths[0] if table.widths else 1
+    x = pd.DataFrame(table.x[:, width - 1 :], columns=table.names)
+    if width > 1:
+        x[table.names[0]] = pd.Series(table.x[:, :width].argmax(axis=1)).map("b{}".format)
+        x = x.astype({table.names[0]: object})
+    return Table(x, table.y)
+
+
 _numeric = partial(_file, is_regression=True)
-TABLES = {
+GENERAL = {
     "actg": partial(_file, "actg/AIDS_Classification.csv", "infected", ["time"]),
     "air": partial(
         _numeric, "messy/AirQualityUCI.csv", "C6H6(GT)", ["Date", "Time"], missing=("-200",)
@@ -109,4 +139,22 @@ TABLES = {
     "spam": partial(_file, "spam/spambase.data", "column58"),
     "thyroid": _thyroid,
     "wine": partial(_bundled, datasets.load_wine),
+}
+# These were picked because adapting was expected to pay on them.
+MANY_CLASSES = {
+    "covertype": _covertype,
+    "dermatology": partial(_file, "dermatology/dermatology.data", "column35"),
+    "letter": partial(_file, "letter/letter-recognition.data", "column1"),
+    "pendigits": partial(
+        _joined, ["pendigits/pendigits.tra", "pendigits/pendigits.tes"], "column17"
+    ),
+    "satimage": partial(_joined, ["satimage/sat.trn", "satimage/sat.tst"], "column37"),
+    "soybean": partial(_file, "soybean/soybean.arff", "class"),
+    "splice": partial(_file, "splice/splice.arff", "Class", ["Instance_name"]),
+}
+TABLES = GENERAL | MANY_CLASSES
+# Here features pay only together, so a policy must look ahead.
+TOGETHER = {
+    "grid": GENERAL["grid"],
+    **{name: partial(_generated, name) for name in ("cube-nm", "syn1", "syn2", "syn3")},
 }
