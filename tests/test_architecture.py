@@ -16,6 +16,7 @@ LAYERS = [
     ["evaluation"],
     ["predictors"],
     ["data", "networks"],
+    ["runtime"],
     ["core"],
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}

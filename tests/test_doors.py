@@ -20,9 +20,8 @@ from tafa import AcquisitionClassifier, TafaError, load
 from tafa.cli import main
 from tafa.data.user import read_table
 from tafa.data.user.frames import read_frame
-from tafa.data.user.reading import NumberReading
-from tafa.data.user.spelling import Spelling
 from tafa.methods.static import Static
+from tafa.runtime.values import NumberReading, Spelling
 from tests import clinic
 
 QUICK = ["--method", "static", "--predictor", "gaussian", "--lam", "0", "--test-share", "0"]

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 
 from tafa.core import Rows, State, TafaError, Task
+from tafa.data.splits import deal, split
 from tafa.data.user import encoding
 from tafa.data.user.frames import read_frame
-from tafa.data.user.target import hold_out
 from tafa.predictors.gaussian import fit_gaussian
+from tafa.runtime.values.encoding import encode_column, encode_value
 from tests import problems
 
 
@@ -71,7 +72,8 @@ def test_rare_levels_share_a_column_and_limits_are_kept(monkeypatch):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_split_is_stratified_and_keeps_every_class(seed):
     y = np.repeat([0, 1, 2, 3], [200, 50, 2, 1])
-    kept, held = hold_out(y, False, 0.2, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    kept, held = split(deal(y, False, rng), 0.2, rng)
     assert sorted([*kept, *held]) == list(range(len(y)))
     assert set(y[kept]) == {0, 1, 2, 3}
     assert np.bincount(y[held])[:2] == pytest.approx([40, 10], abs=1)
@@ -109,5 +111,5 @@ def test_one_value_is_encoded_as_it_is_in_a_column():
     features = encoding.describe(frame)
     for feature, values in enumerate([[2.0, 99, None], [1.0, 3.0, None], ["a", "new", None]]):
         column = np.array(values, object if feature == 2 else float)
-        found = [encoding.encode_value(features, feature, value) for value in values]
-        np.testing.assert_array_equal(found, encoding.encode_column(features, feature, column))
+        found = [encode_value(features, feature, value) for value in values]
+        np.testing.assert_array_equal(found, encode_column(features, feature, column))

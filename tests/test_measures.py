@@ -3,11 +3,11 @@ import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
 from tafa.core import Task
-from tafa.data.user.target import Target
 from tafa.estimator.measures import Measures
 from tafa.estimator.outcome import Outcome
 from tafa.estimator.standard import Standard
 from tafa.predictors.blend import best_mix
+from tafa.runtime.target import Target
 
 BINARY = Target([0, 1])
 

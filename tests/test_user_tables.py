@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from tafa.core import TafaError
-from tafa.data.user import ReadOptions, limits, parse_value, read_table
+from tafa.data.user import ReadOptions, limits, read_table
 
 CLEAN = """\
 visit,age,weight,city,outcome
@@ -122,7 +122,7 @@ def test_every_form_reads_as_the_clean_file(read, form):
 def test_lines_and_notes_tell_what_was_left_out(read):
     table = read("Report\n" + SAVED_AS["joined files"].replace("São Paulo", '"São\nPaulo"'))
     assert table.lines == [3, 4, 8, 9]
-    assert table.dates == ("visit",)
+    assert table.spellings["visit"].kind == "date"
     assert table.notes == [
         "skipped line 1 (above the table)",
         "skipped lines 6, 7 (the header again)",
@@ -280,14 +280,6 @@ def test_small_files_that_expand_hugely_are_refused(read, monkeypatch):
         archive.writestr("xl/padding.xml", " " * 100_000)
     with pytest.raises(TafaError, match="once unpacked"):
         read(file.getvalue())
-
-
-def test_typed_values():
-    typed = {" 12 ": 12, "1,5": 1.5, "1.250": 1.25, "−2e3": -2000, "1970-02-01": 31, "?": None}
-    assert {text: parse_value(text) for text in typed} == typed
-    for text in ("high", "1,250", "01/02/2024", "inf", "1e999", "10k"):
-        with pytest.raises(TafaError, match=text):
-            parse_value(text)
 
 
 @pytest.mark.parametrize(

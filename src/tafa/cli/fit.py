@@ -14,12 +14,13 @@ from tafa.core.files import write_text
 from tafa.core.sampling import random_stream
 from tafa.core.text import aligned
 from tafa.data.user.labelled import Labelled, read_labelled
-from tafa.data.user.names import match_prices, number_of
+from tafa.data.user.names import match_prices
 from tafa.data.user.suspects import suspects
 from tafa.estimator.fit_report import FitReport
 from tafa.estimator.fitting import Request, encoded, fit_model
 from tafa.estimator.goal import checked
 from tafa.estimator.population import Population, as_groups, as_weights, hold_out
+from tafa.runtime.values.names import number_of
 
 
 def run(arguments: Namespace) -> None:

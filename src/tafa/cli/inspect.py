@@ -7,9 +7,8 @@ import pandas as pd
 
 from tafa.cli.output import tell
 from tafa.cli.parser import read_options
-from tafa.core.text import aligned
+from tafa.core.text import aligned, quoted, some
 from tafa.data.user import read_table
-from tafa.data.user.cells import quoted, some
 
 
 def run(arguments: Namespace) -> None:

@@ -13,15 +13,16 @@ from tafa.cli import answers
 from tafa.cli.output import check_outputs, tell
 from tafa.cli.parser import read_options
 from tafa.core.errors import naming
-from tafa.data.user.cells import Cells, quoted, some
+from tafa.core.text import quoted, some
+from tafa.data.user.cells import Cells
 from tafa.data.user.files import read_cells
-from tafa.data.user.names import number_of
-from tafa.data.user.numbers import SAMPLE, UNCLEAR, decimal_among
 from tafa.data.user.options import ReadOptions
-from tafa.data.user.reading import NumberReading, Reading
 from tafa.data.user.table import good_rows, respell
 from tafa.estimator.model import Model
 from tafa.estimator.reader import NewCases
+from tafa.runtime.values import NumberReading, Reading
+from tafa.runtime.values.names import number_of
+from tafa.runtime.values.numbers import SAMPLE, UNCLEAR, decimal_among
 
 
 def run(arguments: Namespace) -> None:

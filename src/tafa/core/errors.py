@@ -3,12 +3,20 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 SHOWN = 6
 
 
 class TafaError(ValueError):
-    """Its message names the file, column or key at fault, and the cause."""
+    """Its message names the file, column or key at fault, and the cause.
+
+    `code` says which kind of error it is, and `fields` hold its details, for a program to act on.
+    """
+
+    def __init__(self, message: object = "", code: str = "invalid", **fields: Any) -> None:
+        super().__init__(message)
+        self.code, self.fields = code, fields
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> str:
@@ -27,4 +35,4 @@ def naming(place: object) -> Iterator[None]:
     try:
         yield
     except TafaError as error:
-        raise TafaError(f"{place}: {error}") from error.__cause__
+        raise TafaError(f"{place}: {error}", error.code, **error.fields) from error.__cause__

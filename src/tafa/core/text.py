@@ -33,3 +33,12 @@ def plain_number(value: float) -> str:
 def rounded(value: float, spread: float) -> str:
     """To the second digit of `spread`."""
     return plain_number(round(value, 1 - int(np.floor(np.log10(spread or 1)))))
+
+
+def some(items: Sequence[object], shown: int = 5) -> str:
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(map(str, items[:shown])) + more
+
+
+def quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"

@@ -6,11 +6,11 @@ from typing import Any, Self
 import pandas as pd
 
 from tafa.core import STOP, Array, TafaError
-from tafa.data.user.reading import Value
 from tafa.estimator import reasons
 from tafa.estimator.case_record import Record
 from tafa.estimator.model import Model
 from tafa.evaluation.episodes import LiveEpisode
+from tafa.runtime.values import Value
 
 
 class Case:

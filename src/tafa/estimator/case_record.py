@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from tafa.core import TafaError
-from tafa.data.user.reading import Value
 from tafa.estimator.model import Model
+from tafa.runtime.values import Value
 
 FORMAT_VERSION = 1
 

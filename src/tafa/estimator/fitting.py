@@ -17,8 +17,6 @@ from tafa.data.user import encoding
 from tafa.data.user.error_costs import cost_matrix
 from tafa.data.user.names import price_parameters
 from tafa.data.user.options import DEFAULTS, ReadOptions
-from tafa.data.user.spelling import Spelling
-from tafa.data.user.target import Target
 from tafa.estimator.cross_validation import Choice, CrossValidator
 from tafa.estimator.curve.tracing import point_of, traced
 from tafa.estimator.figures import table_of
@@ -35,6 +33,8 @@ from tafa.estimator.workers import Workers
 from tafa.methods import registry
 from tafa.predictors import PREDICTORS
 from tafa.predictors.scikit import ScikitFitter
+from tafa.runtime.target import Target
+from tafa.runtime.values import Spelling
 
 
 class Request(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 from tafa.core import TafaError
 from tafa.core.text import money
-from tafa.data.user.names import amount
-from tafa.data.user.target import Target
 from tafa.estimator.outcome import Outcome
 from tafa.estimator.standard import Standard
+from tafa.runtime.target import Target
+from tafa.runtime.values.names import amount
 
 MOSTLY_UNSPENT = 0.5
 

@@ -10,7 +10,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from tafa.core import Array, TafaError
-from tafa.data.user.limits import check_size
 
 
 def as_frame(x: Any, may_repeat: bool = False) -> tuple[pd.DataFrame, bool]:
@@ -22,7 +21,6 @@ def as_frame(x: Any, may_repeat: bool = False) -> tuple[pd.DataFrame, bool]:
         mixed = isinstance(x, list | tuple) and np.asarray(x).dtype.kind in "SU"
         x = check_array(x, dtype=object if mixed else None, ensure_all_finite=False, input_name="X")
     frame = pd.DataFrame(x).reset_index(drop=True).infer_objects()
-    check_size(rows=len(frame), columns=frame.shape[1])
     is_named = list(frame.columns) != list(range(frame.shape[1]))
     frame.columns = [str(label) if is_named else f"x{label}" for label in frame.columns]
     for name in () if may_repeat else frame.columns[frame.columns.duplicated()]:

@@ -6,8 +6,8 @@ A *miss* is a held-out case's error over the standard deviation that was predict
 import numpy as np
 
 from tafa.core import Array, TafaError
-from tafa.data.user.target import Target
 from tafa.estimator.outcome import Outcome
+from tafa.runtime.target import Target
 
 KEPT = 399  # misses, evenly spaced among all of them
 

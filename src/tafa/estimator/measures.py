@@ -5,9 +5,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tafa.core import Array
-from tafa.data.user.target import Target
 from tafa.estimator.figures import Estimate, Figures, Z
 from tafa.estimator.outcome import Outcome
+from tafa.runtime.target import Target
 
 
 class NamedScorer(Protocol):

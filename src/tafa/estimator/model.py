@@ -27,11 +27,6 @@ from tafa.core import (
     storage,
 )
 from tafa.core.decisions import Rescored
-from tafa.data.user import encoding
-from tafa.data.user.names import number_of
-from tafa.data.user.reading import Reading, Value, reading_of
-from tafa.data.user.spelling import Spelling
-from tafa.data.user.target import Target
 from tafa.estimator.curve.points import Curve, Point, Usage
 from tafa.estimator.intervals import intervals
 from tafa.estimator.screening import ScreenedPredictor
@@ -40,6 +35,9 @@ from tafa.methods import registry
 from tafa.predictors import PREDICTORS
 from tafa.predictors.scikit import ScikitPredictor
 from tafa.protocol.flowchart import Flowchart
+from tafa.runtime.target import Target
+from tafa.runtime.values import Reading, Spelling, Value, encoding, reading_of
+from tafa.runtime.values.names import number_of
 
 BATCH_VALUES = 2_000_000  # cases × encoded columns that are decided at once
 OUTDATED = "this model was saved by an earlier release"

@@ -10,8 +10,8 @@ import pandas as pd
 from pandas.util import hash_pandas_object
 
 from tafa.core import Array, Rows, TafaError
-from tafa.data.user import target
-from tafa.data.user.spelling import Spelling
+from tafa.data import splits
+from tafa.runtime.values import Spelling
 
 MOST_COPIES, ROOM = 4, 200_000  # of a row on average; the rows up to which there may be so many
 EXACT_ROWS = 20_000  # whole weights that sum to no more are taken as they are
@@ -110,14 +110,14 @@ def _at(row: Any, lines: Array | None) -> str:
 
 
 def deal(y: Array, groups: Array | None, is_regression: bool, rng: np.random.Generator) -> Array:
-    """`target.deal`, with one place for all the rows of a group. It goes by its rarest class."""
+    """`splits.deal`, with one place for all the rows of a group. It goes by its rarest class."""
     if groups is None:
-        return target.deal(y, is_regression, rng)
+        return splits.deal(y, is_regression, rng)
     group = pd.factorize(groups)[0]
     strata = np.zeros(len(y)) if is_regression else y
     _, labels, sizes = np.unique(strata, return_inverse=True, return_counts=True)
     rarest = pd.Series(sizes.argsort().argsort()[labels]).groupby(group).min().to_numpy()
-    places = target.deal(rarest, is_regression, rng)
+    places = splits.deal(rarest, is_regression, rng)
     for label in np.setdiff1d(labels, labels[places[group] == 0]):
         places[group[(labels == label).argmax()]] = 0
     return places[group]
@@ -126,7 +126,7 @@ def deal(y: Array, groups: Array | None, is_regression: bool, rng: np.random.Gen
 def hold_out(
     cases: Population | Rows, is_regression: bool, share: float, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    return target.split(deal(cases.y, cases.groups, is_regression, rng), share, rng)
+    return splits.split(deal(cases.y, cases.groups, is_regression, rng), share, rng)
 
 
 def _chance_twins(distinct: pd.DataFrame) -> float:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from tafa.core import Array, Features, TafaError
 from tafa.core.errors import unknown
-from tafa.data.user import encoding
-from tafa.data.user.cells import quoted, some
-from tafa.data.user.reading import Column, Reading
-from tafa.data.user.table import find
+from tafa.core.text import quoted, some
+from tafa.data.user.new_values import Column, read_column
+from tafa.runtime.values import Reading, encoding
+from tafa.runtime.values.names import find
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class NewCases:
             elif columns[numbers[found]]:
                 raise TafaError(f"'{found}' is given twice")
             else:
-                columns[numbers[found]] = readings[numbers[found]].column(column)
+                columns[numbers[found]] = read_column(readings[numbers[found]], column)
         cases = cls(features, columns, spare, frame.index)
         if not any(columns):
             cases.check(np.ones((1, len(features)), bool))
@@ -45,13 +45,13 @@ class NewCases:
 
     @property
     def x(self) -> Array:
-        blocks = []
+        starts = self.features.starts
+        x = np.full((len(self.rows), starts[-1]), np.nan, np.float32)
         for feature, column in enumerate(self.columns):
-            blanks = np.full(len(self.rows), None if self.features.levels[feature] else np.nan)
-            blocks.append(
-                encoding.encode_column(self.features, feature, column.values if column else blanks)
-            )
-        return np.concatenate(blocks, axis=1, dtype=np.float32)
+            if column:
+                own = slice(starts[feature], starts[feature + 1])
+                x[:, own] = encoding.encode_column(self.features, feature, column.values)
+        return x
 
     def faults(self, bought: Array) -> dict[int, str]:
         """By row, why a value that it bought could not be read."""

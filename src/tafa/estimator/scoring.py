@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline
 
 from tafa.core import Array, TafaError
 from tafa.core.errors import unknown
-from tafa.data.user.names import amount
-from tafa.data.user.target import Target
 from tafa.estimator.outcome import Outcome
+from tafa.runtime.target import Target
+from tafa.runtime.values.names import amount
 
 BLOCKS = 10
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from tafa.core import Array
 from tafa.core.text import percent, rounded
-from tafa.data.user.reading import NumberReading, Reading
-from tafa.data.user.target import Target
 from tafa.protocol.flowchart import Flowchart, Question, Step
+from tafa.runtime.target import Target
+from tafa.runtime.values import NumberReading, Reading
 
 
 @dataclass(frozen=True)

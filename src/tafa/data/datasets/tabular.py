@@ -10,9 +10,10 @@ import pandas as pd
 from tafa.core import Array, Dataset, Features, Prices, Problem, Rows
 from tafa.core.sampling import random_stream
 from tafa.data.source import DataSettings, Source
+from tafa.data.splits import deal
 from tafa.data.table import Parts, shuffled_parts
 from tafa.data.user import encoding
-from tafa.data.user.target import Target, deal
+from tafa.runtime.target import Target
 
 
 class Tabular(Source):

@@ -4,8 +4,10 @@ import re
 from datetime import datetime
 
 from tafa.core import TafaError
-from tafa.data.user.cells import Cells, Row, quoted, tidy
+from tafa.core.text import quoted
+from tafa.data.user.cells import Cells, Row
 from tafa.data.user.limits import check_size
+from tafa.runtime.values.text import tidy
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)

@@ -1,23 +1,15 @@
 """A file's contents as text, before any column has a type."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tafa.core import TafaError
+from tafa.core.text import some
 from tafa.data.user.options import DEFAULTS, ReadOptions
+from tafa.runtime.values.text import tidy
 
-# Matched by case, because Na is sodium.
-EMPTY = frozenset(
-    {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "NULL", "null", "<NA>", "\\N"}
-    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
-)
-# Among words these can be answers of their own.
-EMPTY_AMONG_NUMBERS = EMPTY | {"-", "--", "–", "—", ".", "None", "na", "n.a.", "N.A.", "Null"}
 UNSAVED = "\ufffc"  # stands for a formula that has no saved result
-INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\ufeff]")
 
 
 class Row(NamedTuple):
@@ -65,13 +57,6 @@ class Cells:
             self.notes.append(f"skipped {self.place}{plural} {some(lines)} ({reason})")
 
 
-def tidy(text: str) -> str:
-    """Remove the differences that nobody can see: spacing, control codes, split accents."""
-    if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
-    return " ".join(text.split())
-
-
 def tidy_all(texts: list[str]) -> list[str]:
     """Looks at the texts together first, since they seldom need any change."""
     joined = f"|{'|'.join(texts)}|"
@@ -79,17 +64,3 @@ def tidy_all(texts: list[str]) -> list[str]:
     if is_plain and "  " not in joined and "| " not in joined and " |" not in joined:
         return texts
     return list(map(tidy, texts))
-
-
-def loosely(text: str) -> str:
-    """Equal for the spellings that were probably meant as one: 'Yes', 'yes' and 'yes.'."""
-    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
-
-
-def some(items: Sequence[object], shown: int = 5) -> str:
-    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
-    return ", ".join(map(str, items[:shown])) + more
-
-
-def quoted(text: str) -> str:
-    return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"

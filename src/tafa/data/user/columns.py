@@ -2,23 +2,33 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tafa.core import TafaError
-from tafa.data.user import dates, numbers
-from tafa.data.user.cells import EMPTY, EMPTY_AMONG_NUMBERS, Cells, loosely, quoted, tidy
-from tafa.data.user.levels import level, levels_of
+from tafa.core.text import quoted
+from tafa.data.user.cells import Cells
 from tafa.data.user.options import ReadOptions
-from tafa.data.user.spelling import Spelling
+from tafa.runtime.values import Spelling, dates, numbers
+from tafa.runtime.values.text import (
+    EMPTY,
+    EMPTY_AMONG_NUMBERS,
+    WHOLE_WITH_POINT,
+    level,
+    loosely,
+    tidy,
+)
 
 FEW, FEW_SHARE = 3, 0.05
 MIXED_SHARE = 0.75  # of words, past which the numbers among them are not worth a note
 MANY_NUMBERS = 20  # distinct values, past which a column is not a list of codes
+LONGEST_PLAIN = 40
 PADDED = re.compile(r"(?m)^0\d+$")
 
 
@@ -44,7 +54,6 @@ class ColumnReader:
         self.missing_numbers = list(numbers.parse_numbers(self.missing, ".")[0].values())
         self.decimals = {name: numbers.evident_decimal(texts) for name, texts in self.texts.items()}
         self.spellings: dict[str, Spelling] = {}  # of the columns that have been read
-        self.date_order = options.date_order  # as given, or as some column showed
 
     def read(self, name: str) -> NDArray[Any]:
         options = self.options
@@ -57,9 +66,9 @@ class ColumnReader:
         if may_be_codes and (code := padded_code(self.texts[name], empty)):
             self.note(name, f"has codes such as {quoted(code)}, read as categories; see --numbers")
             return self.categories(name)
-        if name not in options.dates and not dates.is_called_date(name):
+        if name not in options.dates and not is_called_date(name):
             decimal = options.decimal or self.decimals[name]
-            if (column := numbers.parse_plain(self.texts[name], decimal, empty)) is not None:
+            if (column := parse_plain(self.texts[name], decimal, empty)) is not None:
                 self.spellings[name] = Spelling(
                     "number",
                     self.cells.declared_units.get(name, ""),
@@ -91,12 +100,13 @@ class ColumnReader:
         return np.where(np.isin(column, self.missing_numbers), np.nan, column)
 
     def best_reading(self, name: str, counts: Counter[str]) -> Attempt:
-        if name in self.options.dates or dates.are_serials(name, counts):
+        if name in self.options.dates or are_serials(name, counts):
             return self.as_dates(name, counts)
         as_numbers = self.as_numbers(name, list(counts))
         if 2 * len(as_numbers.values) >= len(counts):
             return as_numbers
-        as_times = Attempt("time", dates.parse_times(counts), "holds times, read as hours")
+        hours = {t: s / dates.HOUR for t in counts if (s := dates.parse_seconds(t)) is not None}
+        as_times = Attempt("time", hours, "holds times, read as hours")
         if len(as_times.values) == len(counts):
             as_dates = Attempt("date", dates.parse_dates(counts, "dmy"))
             if len(as_dates.values) < len(counts):  # 10.11.12 is both
@@ -158,13 +168,13 @@ class ColumnReader:
             dmy, mdy = (dates.parse_dates(counts, each) for each in ("dmy", "mdy"))
             values = max(dmy, mdy, key=len)
             if len(dmy) != len(mdy):
-                order = self.date_order = "dmy" if values is dmy else "mdy"
+                order = "dmy" if values is dmy else "mdy"
             elif dmy != mdy and 2 * len(dmy) > len(counts):
                 example = next(text for text in dmy if dmy[text] != mdy.get(text))
                 raise self.error(
                     name, example, "whose day and month are unclear; pass --date-order dmy or mdy"
                 )
-        if name in self.options.dates or dates.are_serials(name, counts):
+        if name in self.options.dates or are_serials(name, counts):
             values |= {t: day for t in counts if (day := dates.parse_day_number(t)) is not None}
         return Attempt(
             "date", values, "holds dates, read as days since 1970-01-01", date_order=order
@@ -222,19 +232,34 @@ def are_slips(strays: dict[str, int], counts: Counter[str]) -> bool:
     return few_words or (few_rows and 2 * n_stray < n_filled)
 
 
-def parse_value(text: str) -> float | None:
-    """A number, date or time typed at a prompt; None for a marker of an empty value."""
-    text = tidy(text)
-    if text in EMPTY_AMONG_NUMBERS:
+def parse_plain(
+    texts: Sequence[str], decimal: str | None, empty: Iterable[str]
+) -> NDArray[Any] | None:
+    """The fast path for a column of bare numbers; None if any cell needs a closer look."""
+    if max(map(len, texts)) > LONGEST_PLAIN:  # before a long, repeated text is copied row by row
         return None
-    decimal = numbers.evident_decimal([text]) or "."
-    if "," in text and numbers.is_ambiguous(text):
-        without, point = text.replace(",", ""), text.replace(",", ".")
-        raise TafaError(f"{quoted(text)} can be read in two ways; type {without} or {point}")
-    amount = numbers.parse_amount(text, decimal)
-    if amount and (amount[1] in ("", "%") or numbers.is_currency(amount[1])):
-        return amount[0]
-    for value in (dates.parse_date(text), dates.parse_time(text)):
-        if value is not None:
-            return value
-    raise TafaError(f"{quoted(text)} is not a number, or a date such as 2024-01-31")
+    column = pa.array(texts, pa.string())
+    column = pc.if_else(pc.is_in(column, pa.array(empty)), None, column)
+    pattern = numbers.PLAIN[decimal].pattern if decimal else r"-?\d+"
+    if not pc.all(pc.match_substring_regex(column, f"^{pattern}$")).as_py():
+        return None
+    values = np.array(pc.replace_substring(column, ",", ".").cast(pa.float64()))
+    return None if np.isinf(values).any() else values
+
+
+def levels_of(texts: Collection[str]) -> dict[str, str]:
+    """Give each text its level. Codes such as 250.0 and 250.00 stay apart where both occur."""
+    codes = [level(text) for text in texts if WHOLE_WITH_POINT.fullmatch(text)]
+    keeps_zeros = len(set(codes)) < len(codes)
+    return {text: text if keeps_zeros and text[-1:].isdigit() else level(text) for text in texts}
+
+
+def is_called_date(name: str) -> bool:
+    return "date" in re.findall("[a-z]+", name.lower())
+
+
+def are_serials(name: str, texts: Collection[str]) -> bool:
+    """A column called a date, whose format was lost: 1954 to 2064 as a spreadsheet counts."""
+    return (
+        is_called_date(name) and bool(texts) and all(re.fullmatch(r"[2-5]\d{4}", t) for t in texts)
+    )

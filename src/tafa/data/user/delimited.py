@@ -10,10 +10,11 @@ from itertools import islice
 from bs4 import UnicodeDammit
 
 from tafa.core import TafaError
-from tafa.data.user.cells import Cells, Row, tidy, tidy_all
+from tafa.data.user.cells import Cells, Row, tidy_all
 from tafa.data.user.limits import check_size
-from tafa.data.user.numbers import readings
 from tafa.data.user.options import ReadOptions
+from tafa.runtime.values.numbers import readings
+from tafa.runtime.values.text import tidy
 
 SEPARATORS = "\t;|,"  # a tie goes to the earlier one, as commas are also decimal marks
 NO_SEPARATOR = "\x1f"

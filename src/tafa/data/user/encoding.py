@@ -1,15 +1,14 @@
-"""From columns that have been read, as floats or as levels, to the numbers that models see."""
+"""Learns how a table's columns become the numbers that models see, and encodes whole tables."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tafa.core import Array, Features, TafaError
+from tafa.runtime.values.encoding import encode_column
 
 MAX_FEATURES = 1000
 MAX_LEVELS = 10_000  # that occur more than once in a column
@@ -45,33 +44,8 @@ def encode(features: Features, frame: pd.DataFrame) -> Array:
     return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
-def encode_column(features: Features, feature: int, values: Array) -> Array:
-    """(rows, the feature's columns): NaN where the value is empty, or is a level never seen."""
-    if levels := features.levels[feature]:
-        codes = _codes(levels, values)
-        return np.vstack([np.eye(len(levels)), np.full(len(levels), np.nan)])[codes]
-    own = range(*features.starts[feature : feature + 2])
-    return np.where(np.isnan(values), np.nan, [features.encoded(c, values) for c in own]).T
-
-
-def encode_value(features: Features, feature: int, value: Any) -> list[float]:
-    """`encode_column` for the one value of a live case, where arrays would take too long."""
-    if levels := features.levels[feature]:
-        (code,) = _codes(levels, [value])
-        return [np.nan if code < 0 else float(place == code) for place in range(len(levels))]
-    own = range(features.starts[feature], features.starts[feature + 1])
-    return [np.nan if value is None else features.encoded(column, value) for column in own]
-
-
 def is_category(column: pd.Series) -> bool:
     return column.dtype == object
-
-
-def _codes(levels: list[str | None], texts: Iterable[str | None]) -> list[int]:
-    """The place of each text among the levels, or -1."""
-    places = {text: place for place, text in enumerate(levels)}
-    other = places.get(None, -1)
-    return [-1 if text is None else places.get(text, other) for text in texts]
 
 
 def _levels(name: str, column: pd.Series) -> list[str | None]:

@@ -9,14 +9,13 @@ import pandas as pd
 
 from tafa.core import Array, TafaError
 from tafa.core.errors import naming, unknown
-from tafa.data.user.cells import quoted, some
+from tafa.core.text import quoted, some
 from tafa.data.user.columns import ColumnReader
 from tafa.data.user.files import read_cells
-from tafa.data.user.levels import as_text, level
-from tafa.data.user.names import amount
 from tafa.data.user.options import DEFAULTS, ReadOptions
 from tafa.data.user.prices import amounts
-from tafa.data.user.table import find
+from tafa.runtime.values.names import amount, find
+from tafa.runtime.values.text import as_text, level
 
 
 def cost_matrix(given: Any, classes: Sequence[Any], hints: ReadOptions = DEFAULTS) -> Array:

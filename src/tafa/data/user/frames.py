@@ -7,13 +7,14 @@ import pandas as pd
 
 from tafa.core import Array, TafaError
 from tafa.core.errors import naming
-from tafa.data.user.cells import EMPTY, Cells
+from tafa.data.user.cells import Cells
 from tafa.data.user.columns import MANY_NUMBERS, ColumnReader
 from tafa.data.user.header import is_value
-from tafa.data.user.levels import as_text
-from tafa.data.user.numbers import PLAIN
 from tafa.data.user.options import DEFAULTS
-from tafa.data.user.spelling import Spelling, number_in
+from tafa.runtime.values import Spelling
+from tafa.runtime.values.numbers import PLAIN
+from tafa.runtime.values.spelling import number_in
+from tafa.runtime.values.text import EMPTY, as_text
 
 WORDS = (str, bytes, bool, np.bool_)
 DOUBTFUL = "read as their bound", "mixes", "has codes", "holds times"  # notes that become warnings

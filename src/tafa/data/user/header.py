@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tafa.data.user.cells import EMPTY_AMONG_NUMBERS, UNSAVED, Cells, Row
-from tafa.data.user.dates import CLOCK, DURATION, MOMENT
-from tafa.data.user.numbers import readings, without_bound
+from tafa.data.user.cells import UNSAVED, Cells, Row
 from tafa.data.user.options import ReadOptions
+from tafa.runtime.values.dates import CLOCK, DURATION, MOMENT
+from tafa.runtime.values.numbers import readings, without_bound
+from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS
 
 SAMPLE = 100
 

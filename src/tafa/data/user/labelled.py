@@ -9,7 +9,7 @@ import pandas as pd
 from tafa.core import Array, TafaError
 from tafa.core.errors import naming
 from tafa.data.user import ReadOptions, UserTable, read_table
-from tafa.data.user.names import number_of
+from tafa.runtime.values.names import number_of
 
 # A target of whole numbers with no more values than this is taken as classes.
 FEW_VALUES = 10

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from tafa.core import TafaError
-from tafa.data.user.cells import EMPTY, Cells, Row, some
+from tafa.core.text import some
+from tafa.data.user.cells import Cells, Row
 from tafa.data.user.header import Top, filled, is_value, is_word
-from tafa.data.user.numbers import evident_decimal, parse_numbers
 from tafa.data.user.options import ReadOptions
+from tafa.runtime.values.numbers import evident_decimal, parse_numbers
+from tafa.runtime.values.text import EMPTY
 
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 COMMENT = re.compile(r"#( |$)|```")

@@ -1,6 +1,5 @@
 """Matching what a user names, such as prices and columns, to the features."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,20 +10,11 @@ import numpy as np
 from tafa.core import Prices, TafaError
 from tafa.core.errors import naming, unknown
 from tafa.core.prices import NO_PANEL
+from tafa.core.text import some
 from tafa.data.user import PriceList, read_prices
-from tafa.data.user.cells import some
-from tafa.data.user.table import find
+from tafa.runtime.values.names import amount, find, number_of
 
 Panels = Mapping[str, tuple[Sequence[str], float]]  # name -> members, fee
-
-
-def number_of(name: Any, names: Sequence[str], what: str = "feature") -> int:
-    """By name, where letter case need not match, or by position."""
-    if (found := find(str(name), names)) is not None:
-        return names.index(found)
-    if isinstance(name, int | np.integer) and 0 <= name < len(names):
-        return int(name)
-    raise TafaError(unknown(what, name, names))
 
 
 def positions(given: Iterable[Any], names: Sequence[str], what: str) -> list[int]:
@@ -121,15 +111,6 @@ def changed_prices(
         for title, (members, fee) in (before["panels"] or {}).items()
     }
     return match_prices(names, prices, kept | dict(panels or {}), before["max_cost"], ignored)
-
-
-def amount(what: str, value: Any) -> float:
-    try:
-        if math.isfinite(number := float(value)) and number >= 0:
-            return number
-    except (TypeError, ValueError):
-        pass
-    raise TafaError(f"{what} is {value!r}; it must be a number, 0 or more")
 
 
 def _fees(

@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tafa.core import TafaError
-from tafa.data.user.cells import Cells, tidy, tidy_all
-from tafa.data.user.dates import show_hours
+from tafa.data.user.cells import Cells, tidy_all
 from tafa.data.user.limits import check_size
 from tafa.data.user.options import ReadOptions
+from tafa.runtime.values.dates import show_seconds
+from tafa.runtime.values.text import tidy
 
 
 def read_columns(file: BinaryIO, options: ReadOptions, cells: Cells) -> None:
@@ -64,8 +65,8 @@ def as_texts(column: Any, decimal: str | None) -> list[str]:
             levels = as_texts(pa.chunked_array([chunk.dictionary]), decimal)
             texts += ["" if code is None else levels[code] for code in chunk.indices.to_pylist()]
         elif pa.types.is_duration(chunk.type):
-            hours = chunk.to_numpy(zero_copy_only=False) / np.timedelta64(1, "h")
-            texts += ["" if np.isnan(each) else show_hours(each) for each in hours.tolist()]
+            seconds = chunk.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+            texts += ["" if np.isnan(each) else show_seconds(each) for each in seconds.tolist()]
         elif pa.types.is_fixed_size_binary(getattr(chunk.type, "storage_type", chunk.type)):
             ids = getattr(chunk, "storage", chunk).to_pylist()
             texts += [_as_id(each) for each in ids]

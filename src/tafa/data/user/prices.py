@@ -6,10 +6,12 @@ from pathlib import Path
 
 from tafa.core import TafaError
 from tafa.core.errors import naming
-from tafa.data.user.cells import EMPTY_AMONG_NUMBERS, Cells, loosely, quoted, some
+from tafa.core.text import quoted, some
+from tafa.data.user.cells import Cells
 from tafa.data.user.columns import ColumnReader
 from tafa.data.user.files import read_cells
 from tafa.data.user.options import DEFAULTS, ReadOptions
+from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS, loosely
 
 REQUIRED = ("feature", "price")
 COLUMNS = (*REQUIRED, "panel", "panel_fee")

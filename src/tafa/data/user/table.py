@@ -10,11 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tafa.core.errors import TafaError, naming, unknown
-from tafa.data.user.cells import Cells, some, tidy
+from tafa.core.text import some
+from tafa.data.user.cells import Cells
 from tafa.data.user.columns import ColumnReader
 from tafa.data.user.files import read_cells
 from tafa.data.user.options import DEFAULTS, ReadOptions
-from tafa.data.user.spelling import Spelling
+from tafa.runtime.values import Spelling
+from tafa.runtime.values.names import find
 
 USUAL_CODES_FOR_EMPTY = (-99, -200, -999, -9999)
 
@@ -24,8 +26,6 @@ class UserTable:
     frame: pd.DataFrame  # numbers are float64 with NaN; categories are objects, str or None
     lines: list[int]  # where each row stands in the file
     notes: list[str]
-    dates: tuple[str, ...] = ()  # the columns that hold days since 1970-01-01
-    date_order: str | None = None  # as given, or as the dates showed
     spellings: dict[str, Spelling] = field(default_factory=dict)
 
 
@@ -55,16 +55,7 @@ def read_table(
     frame = pd.DataFrame({name: pd.Series(v[good], dtype=v.dtype) for name, v in columns.items()})
     lines = np.array(cells.lines)[good].tolist()
     notes = cells.notes + codes_for_empty(frame)
-    dates = tuple(name for name, each in reader.spellings.items() if each.kind == "date")
-    return UserTable(frame, lines, notes, dates, reader.date_order, reader.spellings)
-
-
-def find(name: str, among: Sequence[str]) -> str | None:
-    """The name itself, or else the only one that differs by case or spacing alone."""
-    if name in among:
-        return name
-    alike = [other for other in among if tidy(other).casefold() == tidy(name).casefold()]
-    return alike[0] if len(alike) == 1 else None
+    return UserTable(frame, lines, notes, reader.spellings)
 
 
 def respell(cells: Cells, names: Sequence[str]) -> None:

@@ -11,10 +11,12 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from tafa.core import TafaError
-from tafa.data.user.cells import UNSAVED, Cells, Row, some, tidy
-from tafa.data.user.dates import show_hours
+from tafa.core.text import some
+from tafa.data.user.cells import UNSAVED, Cells, Row
 from tafa.data.user.limits import check_size
 from tafa.data.user.options import ReadOptions
+from tafa.runtime.values.dates import show_seconds
+from tafa.runtime.values.text import tidy
 
 SAMPLE = 200
 STRICT, TRANSITIONAL = b"http://purl.oclc.org/ooxml/", b"http://schemas.openxmlformats.org/"
@@ -142,7 +144,7 @@ def as_text(value: object, decimal: str | None) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", decimal or ".")
     if isinstance(value, timedelta):
-        return show_hours(value / timedelta(hours=1))
+        return show_seconds(value.total_seconds())
     if isinstance(value, date | time):
         return value.isoformat().removesuffix("T00:00:00")
     return "" if value is None else tidy(str(value))

@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from tafa.core import Array, Prices, Problem, Setup
-from tafa.data.user.target import Target
 from tafa.estimator.curve.points import AtOldPrices, Curve, Point
 from tafa.estimator.curve.simulation import Simulation
 from tafa.estimator.curve.spread import spread_lams
@@ -17,6 +16,7 @@ from tafa.estimator.screening import widened_agent
 from tafa.estimator.selection import opener
 from tafa.evaluation.rollout import acquire
 from tafa.methods import registry
+from tafa.runtime.target import Target
 
 ROWS, RANKING_ROWS, RANKING_VALUES = 800, 500, 14_000  # the last is rows × features
 LONGEST, TRIES, HALVINGS = 20, 6, 3

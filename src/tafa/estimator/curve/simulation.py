@@ -3,13 +3,13 @@
 import numpy as np
 
 from tafa.core import Agent, Problem, State
-from tafa.data.user.target import Target
 from tafa.estimator.curve.points import Curve, Point, Usage
 from tafa.estimator.figures import Estimate
 from tafa.estimator.intervals import misses_of
 from tafa.estimator.measures import Measures
 from tafa.estimator.outcome import Outcome
 from tafa.evaluation.rollout import rollout
+from tafa.runtime.target import Target
 
 BOUNDS = {"accuracy": (0, 1), "auroc": (0, 1), "r2": (-np.inf, 1)}
 LEAST_RANGE = 0.01  # of a figure on the stand-ins, relative to its size, to be scaled by

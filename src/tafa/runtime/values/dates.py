@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 
 EPOCH = datetime(1970, 1, 1)
+HOUR, DAY = 3600, 86400  # in seconds
 SPREADSHEET_EPOCH = 25569  # the serial number of EPOCH
 MOMENT = re.compile(
     r"(?P<day>\d{1,4}(?P<mark>[-/.]) ?\d\d?(?P=mark) ?\d{1,4}|\d{4}-\d\d"
@@ -31,8 +32,8 @@ def parse_date(text: str, order: str | None = None) -> float | None:
     if moment is None:
         return None
     day = parse_day(moment["day"], order or ("dmy" if moment["mark"] == "." else None))
-    hours = parse_time(moment["clock"]) if moment["clock"] else 0
-    return None if day is None or hours is None else day + hours / 24
+    seconds = parse_clock(moment["clock"]) if moment["clock"] else 0
+    return None if day is None or seconds is None else (day * DAY + seconds) / DAY
 
 
 @lru_cache(maxsize=2**16)
@@ -44,34 +45,37 @@ def parse_day(text: str, order: str | None) -> int | None:
     return None
 
 
-def parse_time(text: str) -> float | None:
+def parse_clock(text: str) -> float | None:
+    """Return a time of day in seconds. Sums of those are exact, so each form gives one float."""
     clock = CLOCK.fullmatch(text)
     if clock is None:
         return None
     hour, minute, second, half, sign, zone_hour, zone_minute = clock.groups("0")
     hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half.lower() == "pm")
-    zone = (int(zone_hour) + int(zone_minute) / 60) * (-1 if sign == "-" else 1)
-    return hours + int(minute) / 60 + float(second) / 3600 - zone
+    zone = (int(zone_hour) * HOUR + int(zone_minute) * 60) * (-1 if sign == "-" else 1)
+    return hours * HOUR + int(minute) * 60 + float(second) - zone
 
 
-def parse_hours(text: str) -> float | None:
-    """A time of day, or a duration such as 26:30."""
+def parse_seconds(text: str) -> float | None:
+    """Read a time of day, or a duration such as 26:30."""
     if (duration := DURATION.fullmatch(text)) is None:
-        return parse_time(text)
+        return parse_clock(text)
     sign, days, hours, minutes, seconds = duration.groups("0")
-    return (-1 if sign else 1) * (
-        24 * int(days) + int(hours) + int(minutes) / 60 + float(seconds) / 3600
-    )
+    total = int(days) * DAY + int(hours) * HOUR + int(minutes) * 60 + float(seconds)
+    return -total if sign else total
 
 
-def show_hours(hours: float) -> str:
-    minutes, seconds = divmod(round(abs(hours) * 3600), 60)
-    return f"{'-' * (hours < 0)}{minutes // 60}:{minutes % 60:02}{f':{seconds:02}' * bool(seconds)}"
+def show_seconds(seconds: float) -> str:
+    """Write hours and minutes, and then as much more as it takes to read back the same time."""
+    minutes, rest = divmod(round(abs(seconds) * 1e6), 60_000_000)
+    tail = f":{rest / 1e6:09.6f}".rstrip("0").rstrip(".") if rest else ""
+    return f"{'-' * (seconds < 0)}{minutes // 60}:{minutes % 60:02}{tail}"
 
 
 def show_date(days: float) -> str:
-    moment = EPOCH + timedelta(minutes=round(min(max(days, -700_000), 2_900_000) * 1440))
-    return moment.isoformat(" ", "minutes").removesuffix(" 00:00")
+    day, seconds = divmod(round(min(max(days, -700_000), 2_900_000) * DAY, 5), DAY)
+    clock = f" {'0' * (seconds < 10 * HOUR)}{show_seconds(seconds)}" if seconds else ""
+    return f"{(EPOCH + timedelta(day)).date()}{clock}"
 
 
 def evident_order(texts: Collection[str]) -> str | None:
@@ -82,21 +86,6 @@ def evident_order(texts: Collection[str]) -> str | None:
 
 def parse_dates(texts: Iterable[str], order: str | None) -> dict[str, float]:
     return {text: day for text in texts if (day := parse_date(text, order)) is not None}
-
-
-def parse_times(texts: Iterable[str]) -> dict[str, float]:
-    return {text: hours for text in texts if (hours := parse_hours(text)) is not None}
-
-
-def is_called_date(name: str) -> bool:
-    return "date" in re.findall("[a-z]+", name.lower())
-
-
-def are_serials(name: str, texts: Collection[str]) -> bool:
-    """A column called a date, whose format was lost: 1954 to 2064 as a spreadsheet counts."""
-    return (
-        is_called_date(name) and bool(texts) and all(re.fullmatch(r"[2-5]\d{4}", t) for t in texts)
-    )
 
 
 def parse_day_number(text: str) -> float | None:

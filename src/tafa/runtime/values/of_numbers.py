@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import isinf, isnan
+from math import inf, isinf, isnan, nan
+from sys import float_info
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
-
 from tafa.core import TafaError
-from tafa.core.text import plain_number
-from tafa.data.user import dates, numbers
-from tafa.data.user.cells import EMPTY_AMONG_NUMBERS, loosely, quoted, tidy
-from tafa.data.user.reading.base import Column, Reading, Remarks
-from tafa.data.user.spelling import Spelling, number_in
+from tafa.core.text import plain_number, quoted
+from tafa.runtime.values import dates, numbers
+from tafa.runtime.values.reading import Reading, Remarks
+from tafa.runtime.values.spelling import UNITS, Spelling, number_in
+from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS, is_empty, loosely, tidy
 
 FAR, FAR_BELOW = 1.0, 5  # spans of the training values beyond their end; or times below the least
 TRUTH = {"true": 1.0, "false": 0.0}
@@ -24,15 +22,6 @@ class NumberReading(Reading):
     spelling: Spelling
     low: float  # of the training values
     high: float
-
-    def column(self, given: pd.Series) -> Column:
-        if given.dtype.kind in "fiu":
-            values = given.to_numpy(float, na_value=np.nan)
-            if (self._is_near(values) | np.isnan(values)).all() and not self._missing_numbers:
-                return Column(values, {}, [])
-        texts = list(dict.fromkeys(each for each in given if isinstance(each, str)))
-        found = Reading.column(self.settled_by(texts), given)
-        return found._replace(values=found.values.astype(float))
 
     def settled_by(self, texts: list[str]) -> Self:
         """New cases may show their order of dates, or that they have the other decimal mark."""
@@ -49,25 +38,34 @@ class NumberReading(Reading):
         if kind == "date":
             return dates.show_date(number)
         if kind in ("time", "duration"):
-            return dates.show_hours(number * (24 if kind == "duration" else 1))
+            return dates.show_seconds(number * UNITS[kind])
         text = plain_number(100 * number if unit == "%" else number)
         text = text.replace(".", ",") if self.spelling.decimal == "," else text
         return f"{text}{unit}" if unit in ("", "%") else f"{text} {unit}"
 
-    @property
+    def is_usual(self, number: Any) -> Any:
+        """Whether a float, or each of an array, is taken as it is and with no remark."""
+        usual = self._is_near(number)
+        if self.spelling.unit == "%":
+            usual &= number < 1
+        for code in self._missing_numbers:
+            usual &= number != code
+        return usual
+
+    @cached_property
     def hint(self) -> str:
-        digits = 4 if self.spelling.kind in ("number", "any") else 12
+        digits = 17 if self.spelling.kind in UNITS else 4
         return " to ".join(self.show(float(f"{end:.{digits}g}")) for end in (self.low, self.high))
 
     def _read(self, given: Any, remarks: Remarks) -> float | None:
-        if isinstance(given, str):
-            number = self._of_text(tidy(given), remarks)
-        else:
-            number = given if type(given) is float else self._of_object(given)
+        if isinstance(given, float | int) and self.is_usual(given):
+            return float(given)
+        is_text = isinstance(given, str)
+        number = self._of_text(tidy(given), remarks) if is_text else self._of_object(given)
         if isnan(number) or number in self._missing_numbers:
             return None
         if isinf(number):
-            raise TafaError("a value is infinite")
+            raise TafaError("a value is infinite", "infinite")
         number = self._as_day(number) if self.spelling.kind == "date" else number
         if self.spelling.unit == "%" and "%" not in str(given):
             self._check_fraction(number, remarks)
@@ -77,19 +75,19 @@ class NumberReading(Reading):
         return number
 
     def _of_object(self, given: Any) -> float:
-        if np.ndim(given) == 0 and pd.isna(given):
-            return np.nan
+        if is_empty(given):
+            return nan
         (kind, number), own = number_in(given), self.spelling.kind
         if {kind, own} == {"time", "duration"}:
             return number * 24 if own == "time" else number / 24
         if kind != "number" and own not in (kind, "any"):
-            raise TafaError(f"{given} is a {kind}, but the column holds {own}s")
+            raise TafaError(f"{given} is a {kind}, but the column holds {own}s", "wrong_kind")
         return number
 
     def _of_text(self, text: str, remarks: Remarks) -> float:
         kind, bare = self.spelling.kind, numbers.without_bound(text)
         if text in EMPTY_AMONG_NUMBERS or text in self.missing:
-            return np.nan
+            return nan
         if kind != "number" and (moment := self._moment(text)) is not None:
             return moment
         if text.lower() in TRUTH and (self.low, self.high) == (0, 1):
@@ -97,17 +95,16 @@ class NumberReading(Reading):
         amount = None if kind == "duration" else self._amount(bare)
         if amount is None:
             example = f" such as {self.show(self.high)}" * (kind not in ("number", "any"))
-            raise TafaError(f"{quoted(text)} is not a {kind.replace('any', 'number')}{example}")
+            wanted = kind.replace("any", "number")
+            raise TafaError(f"{quoted(text)} is not a {wanted}{example}", "wrong_kind")
         number, unit = amount
         if unit and kind != "any" and not _is_same_unit(unit, own := self.spelling.unit):
             has = f"is in '{own}'" if own else "has no unit"
-            raise TafaError(
-                f"{quoted(text)} is in '{unit}', but the column {has}, as in {self.hint}"
-            )
+            cause = f"{quoted(text)} is in '{unit}', but the column {has}, as in {self.hint}"
+            raise TafaError(cause, "wrong_unit")
         if bare != text:
-            remarks.setdefault("bound", []).append(
-                f"'{self.name}': {quoted(text)} is read as {bare}"
-            )
+            remark = f"'{self.name}': {quoted(text)} is read as {bare}"
+            remarks.setdefault("bound", []).append(remark)
         return number
 
     def _moment(self, text: str) -> float | None:
@@ -116,15 +113,15 @@ class NumberReading(Reading):
             day = dates.parse_date(text, order or dates.evident_order([text]))
             if day is not None or kind == "date":
                 return day
-        hours = dates.parse_hours(text)
-        return hours / 24 if hours and kind == "duration" else hours
+        seconds = dates.parse_seconds(text)
+        return seconds and seconds / UNITS.get(kind, dates.HOUR)
 
     def _amount(self, text: str) -> tuple[float, str] | None:
         decimal = numbers.evident_decimal([text]) or self.spelling.decimal
         is_open = decimal == numbers.UNCLEAR or (decimal is None and "," in text)
         if is_open and numbers.is_ambiguous(text):
             ways = " or ".join(f"{each:g}" for each in numbers.readings(text).values())
-            raise TafaError(f"{quoted(text)} can be read in two ways; write {ways}")
+            raise TafaError(f"{quoted(text)} can be read in two ways; write {ways}", "ambiguous")
         return numbers.parse_amount(text, "," if decimal == "," else ".")
 
     def _as_day(self, number: float) -> float:
@@ -133,7 +130,8 @@ class NumberReading(Reading):
         if day is not None and abs(day - self.high) < abs(number - self.high):
             return day
         if abs(number) > dates.MOST_DAYS:
-            raise TafaError(f"{plain_number(number)} is not a date such as {self.show(self.high)}")
+            cause = f"{plain_number(number)} is not a date such as {self.show(self.high)}"
+            raise TafaError(cause, "wrong_kind")
         return number
 
     def _check_fraction(self, number: float, remarks: Remarks) -> None:
@@ -141,7 +139,7 @@ class NumberReading(Reading):
         shown = plain_number(number)
         if not self._is_near(number) and self._is_near(number / 100):
             cure = f"write {shown}% or {plain_number(number / 100)}"
-            raise TafaError(f"{shown} has no %, but the column is in percent; {cure}")
+            raise TafaError(f"{shown} has no %, but the column is in percent; {cure}", "wrong_unit")
         if number >= 1 and self.low <= number / 100 <= self.high:
             remark = f"'{self.name}': {shown} has no %, and is read as {self.show(number)}"
             remarks.setdefault("percent", []).append(remark)
@@ -153,9 +151,9 @@ class NumberReading(Reading):
     def _reach(self) -> tuple[float, float]:
         low, span = self.low, self.high - self.low
         if not span:
-            return -np.finfo(float).max, np.finfo(float).max
+            return -float_info.max, float_info.max
         # A column that stays well clear of 0 shows another unit by coming near it.
-        floor = low / FAR_BELOW if low > span / 10 else -np.inf
+        floor = low / FAR_BELOW if low > span / 10 else -inf
         return max(low - FAR * span, floor), self.high + FAR * span
 
     @cached_property

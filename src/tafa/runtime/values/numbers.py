@@ -3,14 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 CURRENCY = r"[A-Z]{0,3}[$¢£¥\u20a0-\u20bf]|USD|EUR|GBP|CAD|AUD|CHF|JPY|CNY|INR|Rs\.?|kr\.?"
 UNIT = r"%|(?!st$|nd$|rd$|th$)°?[^\W\d_]{1,10}(?:/[^\W\d_]{1,5})?"
@@ -21,7 +15,6 @@ BOUND = re.compile("^(?:[<>]=?|[≤≥]) ?")
 SAMPLE = 1000
 FEW_VOTES, ENOUGH_VOTES = 3, 25
 UNCLEAR = "?"
-LONGEST_PLAIN = 40
 
 
 def amount_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -67,21 +60,6 @@ def parse_numbers(texts: Iterable[str], decimal: str) -> tuple[dict[str, float],
     return {
         text: value for text, (value, unit) in amounts.items() if unit in allowed or value == 0
     }, common
-
-
-def parse_plain(
-    texts: Sequence[str], decimal: str | None, empty: Iterable[str]
-) -> NDArray[Any] | None:
-    """The fast path for a column of bare numbers; None if any cell needs a closer look."""
-    if max(map(len, texts)) > LONGEST_PLAIN:  # before a long, repeated text is copied row by row
-        return None
-    column = pa.array(texts, pa.string())
-    column = pc.if_else(pc.is_in(column, pa.array(empty)), None, column)
-    pattern = PLAIN[decimal].pattern if decimal else r"-?\d+"
-    if not pc.all(pc.match_substring_regex(column, f"^{pattern}$")).as_py():
-        return None
-    values = np.array(pc.replace_substring(column, ",", ".").cast(pa.float64()))
-    return None if np.isinf(values).any() else values
 
 
 def without_bound(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A user's target column, and splits that respect its classes."""
+"""A user's target column: its classes or its scale, and what a wrong answer costs."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +9,7 @@ import numpy as np
 from tafa.core import Array, TafaError, Task, storable
 from tafa.core.decisions import DecisionTask
 from tafa.core.errors import unknown
+from tafa.core.text import plain_number
 
 MAX_CLASSES = 200
 
@@ -60,6 +61,25 @@ class Target:
             return self.task.loss(predictions, y)
         return self.error_costs[y, self.task.answer(predictions)]
 
+    def error_costs_in_words(self) -> list[str]:
+        """Say what each wrong answer was taken to cost, in a sentence for each true class."""
+        sentences = []
+        for true, row in enumerate([] if self.error_costs is None else self.error_costs.tolist()):
+            answers = dict[float, list[str]]()  # by their cost
+            for answer, cost in enumerate(row):
+                if answer != true:
+                    answers.setdefault(cost, []).append(f"'{self.classes[answer]}'")
+            parts = [
+                f"answering {' or '.join(names)} costs {plain_number(cost)}"
+                for cost, names in answers.items()
+            ]
+            if len(answers) == 1 and len(row) > 2:
+                parts = [f"any wrong answer costs {plain_number(*answers)}"]
+            if row[true]:
+                parts.append(f"the right answer costs {plain_number(row[true])}")
+            sentences.append(f"If the truth is '{self.classes[true]}', {'; '.join(parts)}.")
+        return sentences
+
     def watched(self, chances: Array) -> int:
         """The class whose chance a person wants to hear: of more than two, the answer.
 
@@ -88,28 +108,3 @@ class Target:
     def answer(self, predictions: Array) -> Array:
         """The likeliest or the safest labels, or the means in the target's own units."""
         return self.decode(self.task.answer(predictions))
-
-
-def deal(y: Array, is_regression: bool, rng: np.random.Generator) -> Array:
-    """A number from 0 to 1 for each row, spread evenly within each class.
-
-    Any range of them is a stratified sample, and each class has one row at exactly 0.
-    """
-    places = np.empty(len(y))
-    strata = np.zeros(len(y)) if is_regression else np.unique(y, return_inverse=True)[1]
-    for stratum in np.unique(strata):
-        rows = rng.permutation(np.flatnonzero(strata == stratum))
-        places[rows] = np.arange(len(rows)) / max(len(rows) - rng.random(), 1)
-    return places
-
-
-def hold_out(
-    y: Array, is_regression: bool, share: float, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """The numbers of the rows kept and of those held out, shuffled. Every class is kept."""
-    return split(deal(y, is_regression, rng), share, rng)
-
-
-def split(places: Array, share: float, rng: np.random.Generator) -> tuple[Array, Array]:
-    held = (places >= min(1 - share, places.max() or 1)) & (share > 0)
-    return rng.permutation(np.flatnonzero(~held)), rng.permutation(np.flatnonzero(held))

@@ -1,14 +1,14 @@
-"""The one reading of a feature's values, be they from a file, a frame, a live case or a prompt."""
+"""Reads one value of a feature as its column was read, and encodes it for the model."""
 
 from collections.abc import Sequence
 
 from tafa.core import Features
-from tafa.data.user.reading.base import Column, Reading, Value
-from tafa.data.user.reading.of_levels import LevelReading
-from tafa.data.user.reading.of_numbers import NumberReading
-from tafa.data.user.spelling import Spelling
+from tafa.runtime.values.of_levels import LevelReading
+from tafa.runtime.values.of_numbers import NumberReading
+from tafa.runtime.values.reading import Reading, Remarks, Value
+from tafa.runtime.values.spelling import Spelling
 
-__all__ = ["Column", "NumberReading", "Reading", "Value", "reading_of"]
+__all__ = ["LevelReading", "NumberReading", "Reading", "Remarks", "Spelling", "Value", "reading_of"]
 
 
 def reading_of(
