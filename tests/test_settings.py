@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -41,13 +41,21 @@ def test_a_bad_setting_is_refused_when_it_is_constructed(kind, settings, message
 
 def test_numpys_numbers_and_arrays_are_settings_like_any_other():
     method = Tafa(k=np.int64(3), pooled_lams=np.array([0.5, 1]), tune_every_round=np.False_)
-    assert method == Tafa(k=3, pooled_lams=(0.5, 1.0)) == replace(method)
+    assert method == Tafa(k=3, pooled_lams=(0.5, 1.0), tune_every_round=False)
+    assert astuple(replace(method)) == astuple(method)
 
 
 def test_a_setting_that_was_given_is_kept_even_if_it_equals_the_default():
     method = clone(AcquisitionClassifier(Static(None, tuning_steps=3000))).method
     defaults = {"max_size": 1, "search_rows": 2, "tuning_steps": 3}
-    assert method.with_defaults(defaults) == Static(None, 2, 3000)
+    assert astuple(method.with_defaults(defaults)) == astuple(Static(None, 2, 3000))
+
+
+def test_settings_that_may_fit_differently_are_not_equal_and_do_not_look_alike():
+    free, fixed = Static(), Static(tuning_steps=Static().tuning_steps)
+    assert free != fixed and len({free, fixed, Static()}) == 2
+    assert (repr(free), repr(fixed)) == ("Static()", f"Static(tuning_steps={free.tuning_steps})")
+    assert Static(2) == Static(max_size=2) != Narrow(max_size=2)
 
 
 @pytest.mark.parametrize("name", ["static", "tafa", "tafa-plus"])

@@ -19,6 +19,26 @@ class Settings:
         object.__setattr__(self, "_given", {*positional, *by_name})
         return self
 
+    def __init_subclass__(cls) -> None:
+        # `dataclass` leaves alone the methods that a class has of its own.
+        for name in {"__eq__", "__hash__", "__repr__"} - vars(cls).keys():
+            setattr(cls, name, getattr(Settings, name))
+
+    def __eq__(self, other: Any) -> bool:
+        """A setting that was given is kept where one that was not may follow from the table."""
+        return type(other) is type(self) and self._chosen == other._chosen
+
+    def __hash__(self) -> int:
+        return hash((type(self), *self._chosen.items()))
+
+    def __repr__(self) -> str:
+        chosen = ", ".join(f"{name}={value!r}" for name, value in self._chosen.items())
+        return f"{type(self).__qualname__}({chosen})"
+
+    @property
+    def _chosen(self) -> dict[str, Any]:
+        return {x.name: getattr(self, x.name) for x in fields(self) if x.name in self._given}
+
     def __post_init__(self) -> None:
         """Check the switches, and the settings that have limits."""
         changed = {
