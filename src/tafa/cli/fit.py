@@ -15,6 +15,7 @@ from tafa.core.sampling import random_stream
 from tafa.core.text import aligned
 from tafa.data.user.labelled import Labelled, read_labelled
 from tafa.data.user.names import match_prices
+from tafa.data.user.remarks import reworded
 from tafa.data.user.suspects import suspects
 from tafa.estimator.fit_report import FitReport
 from tafa.estimator.fitting import Request, encoded, fit_model
@@ -37,7 +38,7 @@ def run(arguments: Namespace) -> None:
     prices = match_prices(list(frame.columns), listed, None, arguments.max_cost, others)
     if prices.alone.min() > prices.limit:
         tell("warning", ["--max-cost is below every price, so nothing can be bought"])
-    tell("warning", (f"{text} with --drop" for text in suspects(frame, y, cases.is_regression)))
+    tell("warning", map(reworded, suspects(frame, y, cases.is_regression)))
 
     rng = random_stream(arguments.seed, "test")
     train, test = hold_out(population, cases.is_regression, arguments.test_share, rng)

@@ -66,7 +66,7 @@ def _cells(model: Model, arguments: Namespace, options: ReadOptions) -> tuple[Ce
     expected = tuple(name for name in columns if name != source.get("target"))
     missing = (*source.get("missing", ()), *options.missing)
     layout = replace(options, categories=expected, numbers=(), dates=(), missing=missing)
-    cells = read_cells(arguments.table, layout, columns)
+    cells = read_cells(arguments.table, Cells(options=layout, expected=columns))
     respell(cells, columns)
     cells.check_formulas(names)
     frame = pd.DataFrame(

@@ -1,12 +1,14 @@
 """The price file of a command, read with its own flags."""
 
-import re
 from argparse import Namespace
 
 from tafa.cli.output import tell
 from tafa.cli.parser import PRICE_FLAGS
 from tafa.core import TafaError
 from tafa.data.user import PriceList, ReadOptions, read_prices
+from tafa.data.user.remarks import reworded
+
+PREFIX = "--prices-"
 
 
 def price_list(arguments: Namespace, hints: ReadOptions) -> PriceList | None:
@@ -18,11 +20,6 @@ def price_list(arguments: Namespace, hints: ReadOptions) -> PriceList | None:
         own = ReadOptions(**{name: value for name, value in given.items() if value is not None})
         listed = read_prices(arguments.prices, own, hints=hints)
     except TafaError as error:
-        raise TafaError(_with_own_flags(str(error))) from None
-    tell("note", (f"{arguments.prices}: {_with_own_flags(note)}" for note in listed.notes))
+        raise reworded(error, prefix=PREFIX) from None
+    tell("note", (f"{arguments.prices}: {reworded(note, prefix=PREFIX)}" for note in listed.notes))
     return listed
-
-
-def _with_own_flags(advice: str) -> str:
-    flags = "|".join(PRICE_FLAGS).replace("_", "-")
-    return re.sub(rf"--({flags})\b", r"--prices-\1", advice)

@@ -17,6 +17,13 @@ class TafaError(ValueError):
     def __init__(self, message: object = "", code: str = "invalid", **fields: Any) -> None:
         super().__init__(message)
         self.code, self.fields = code, fields
+        self.places: tuple[str, ...] = ()  # with which its message starts
+
+    def at(self, place: object, **fields: Any) -> "TafaError":
+        """Return a copy whose message starts with the file, line or key that it is about."""
+        placed = TafaError(f"{place}: {self}", self.code, **self.fields | fields)
+        placed.places = (str(place), *self.places)
+        return placed
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> str:
@@ -35,4 +42,4 @@ def naming(place: object) -> Iterator[None]:
     try:
         yield
     except TafaError as error:
-        raise TafaError(f"{place}: {error}", error.code, **error.fields) from error.__cause__
+        raise error.at(place) from error.__cause__

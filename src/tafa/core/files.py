@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ def atomic(path: Path) -> Iterator[Path]:
     A file that is replaced keeps its permissions, and a link keeps leading to it.
     """
     path = path.resolve() if path.is_symlink() else path
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    scratch = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}.part")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         if path.is_file():

@@ -25,9 +25,9 @@ def percent(share: float) -> str:
     return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
 
 
-def plain_number(value: float) -> str:
+def plain_number(value: float, digits: int = 10) -> str:
     """With no exponent, and no digits from rounding."""
-    return np.format_float_positional(value, 10, fractional=False, trim="-")
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
 def rounded(value: float, spread: float) -> str:

@@ -10,6 +10,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from tafa.core import Array, TafaError
+from tafa.data.user.codes import settle_codes
+from tafa.data.user.remarks import FOR_FRAMES, reworded
 
 
 def as_frame(x: Any, may_repeat: bool = False) -> tuple[pd.DataFrame, bool]:
@@ -58,6 +60,12 @@ def as_target(y: Any, rows: int, is_regression: bool, estimator: str) -> Array:
     if pd.isna(y).any():
         raise TafaError(f"y is NaN or empty at position {pd.isna(y).argmax()}; drop such rows")
     if is_regression:
-        return check_array(y, dtype=float, ensure_2d=False, input_name="y")
-    check_classification_targets(y)
+        y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
+    if y.dtype.kind in "fiu":
+        numbers = y.astype(float)
+        for note in settle_codes({"y": numbers}):
+            warnings.warn(reworded(note, FOR_FRAMES), stacklevel=3)
+        y = numbers.astype(y.dtype) if y.dtype.kind == "f" else y
+    if not is_regression:
+        check_classification_targets(y)
     return np.asarray(y)

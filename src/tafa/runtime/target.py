@@ -74,7 +74,7 @@ class Target:
                 for cost, names in answers.items()
             ]
             if len(answers) == 1 and len(row) > 2:
-                parts = [f"any wrong answer costs {plain_number(*answers)}"]
+                parts = [f"any wrong answer costs {plain_number(min(answers))}"]
             if row[true]:
                 parts.append(f"the right answer costs {plain_number(row[true])}")
             sentences.append(f"If the truth is '{self.classes[true]}', {'; '.join(parts)}.")

@@ -52,12 +52,13 @@ def read_columns(lines: list[str], cells: Cells) -> None:
                 try:
                     values[column] = as_iso(values[column], pattern)
                 except (ValueError, re.error):
-                    cause = f"has {quoted(values[column])}, which is not a date like {pattern}"
-                    cells.malformed[line] = f"column '{cells.names[column]}' {cause}; correct it"
+                    name, text = cells.names[column], quoted(values[column])
+                    cause = f"column '{name}' has {text}, which is not a date like {pattern}"
+                    cells.malformed[line] = TafaError(f"{cause}; correct it")
             rows.append(Row(line, values))
         else:
             cause = f"has {len(values)} values for {len(cells.names)} attributes"
-            cells.malformed[line] = f"{cause}; correct it"
+            cells.malformed[line] = TafaError(f"{cause}; correct it")
     cells.fill(rows)
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tafa.core import TafaError
-from tafa.core.text import some
 from tafa.data.user.options import DEFAULTS, ReadOptions
+from tafa.data.user.remarks import Remark, remark
 from tafa.runtime.values.text import tidy
 
 UNSAVED = "\ufffc"  # stands for a formula that has no saved result
@@ -30,31 +30,40 @@ class Cells:
     # The file's own categories, each with the levels that it names, which never count as empty.
     declared_categories: dict[str, set[str]] = field(default_factory=dict)
     declared_units: dict[str, str] = field(default_factory=dict)  # of what the file calls numbers
+    heading: Sequence[str] = ()  # what stands above the names, and not at the margin as a title
+    options: ReadOptions = DEFAULTS
+    expected: Sequence[str] | None = None  # the names of the columns, if they are known
     # The flags of the table that this file goes with. They settle what its contents leave open.
     hints: ReadOptions = DEFAULTS
-    malformed: dict[int, str] = field(default_factory=dict)  # line -> what is wrong, and the cure
-    notes: list[str] = field(default_factory=list)
+    malformed: dict[int, TafaError] = field(default_factory=dict)  # by line
+    notes: list[Remark] = field(default_factory=list)
 
     def fill(self, rows: Sequence[Row]) -> None:
         self.lines = [row.line for row in rows]
         self.columns = list(zip(*(row.cells for row in rows), strict=False))[: len(self.names)]
 
-    def error(self, line: int, cause: str) -> TafaError:
-        return TafaError(f"{self.place} {line}: {cause}")
+    def error(self, line: int, cause: str | TafaError) -> TafaError:
+        error = TafaError(cause) if isinstance(cause, str) else cause
+        return error.at(f"{self.place} {line}", line=line)
+
+    def check_rows(self) -> None:
+        if self.malformed:
+            raise self.error(first := min(self.malformed), self.malformed[first])
 
     def check_formulas(self, needed: Collection[str]) -> None:
         for name, texts in zip(self.names, self.columns, strict=True):
             if name in needed and UNSAVED in texts:
                 cause = f"column '{name}' has a formula with no saved result"
-                raise self.error(
-                    self.lines[texts.index(UNSAVED)],
-                    f"{cause}; open the workbook in a spreadsheet, and save it",
-                )
+                cure = "open the workbook in a spreadsheet, and save it"
+                raise self.error(self.lines[texts.index(UNSAVED)], f"{cause}; {cure}")
+
+    def note(self, code: str, /, **fields: object) -> None:
+        self.notes.append(remark(code, **fields))
 
     def note_skipped(self, lines: Sequence[int], reason: str) -> None:
         if lines:
-            plural = "s" * (len(lines) > 1)
-            self.notes.append(f"skipped {self.place}{plural} {some(lines)} ({reason})")
+            place = self.place + "s" * (len(lines) > 1)
+            self.note("skipped", place=place, lines=lines, reason=reason)
 
 
 def tidy_all(texts: list[str]) -> list[str]:

@@ -9,10 +9,9 @@ from itertools import islice
 
 from bs4 import UnicodeDammit
 
-from tafa.core import TafaError
 from tafa.data.user.cells import Cells, Row, tidy_all
 from tafa.data.user.limits import check_size
-from tafa.data.user.options import ReadOptions
+from tafa.data.user.remarks import fault
 from tafa.runtime.values.numbers import readings
 from tafa.runtime.values.text import tidy
 
@@ -21,46 +20,34 @@ NO_SEPARATOR = "\x1f"
 SAMPLE = 100
 
 
-def decode(data: bytes, encoding: str | None, cells: Cells) -> list[str]:
+def decode(data: bytes, cells: Cells) -> list[str]:
     """The file's lines, with their line ends."""
-    if encoding:
+    if encoding := cells.options.encoding:
         try:
             text = data.decode(encoding)
         except (LookupError, UnicodeError):
-            raise TafaError(
-                f"cannot be read with --encoding '{encoding}'; try utf-8 or cp1252"
-            ) from None
+            raise fault("encoding", encoding=encoding) from None
     else:
         likely = cells.hints.encoding or "utf-8"
         # Latin-1 takes any byte, which keeps the library from guessing at other alphabets.
         decoded = UnicodeDammit(data, user_encodings=["utf-8", likely, "windows-1252", "latin-1"])
         text, found = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
         if not found.startswith("utf") and found != likely.lower():
-            cells.notes.append(
-                f"not UTF-8, so read as {found}; if letters look wrong, pass --encoding"
-            )
-    start = text[:4096]
-    if len(re.findall("[\x00-\x08\x0e-\x1a\ufffd]", start)) > max(2, 0.05 * len(start)):
-        raise TafaError(
-            "is not CSV, TSV, Parquet, xlsx or ARFF; if it is text, pass --encoding, "
-            "such as utf-16-le"
-        )
+            cells.note("not_utf8", encoding=found)
     check_size(rows=max(text.count("\n"), text.count("\r")) - 1)
     return list(io.StringIO(text.removeprefix("\ufeff"), newline=None))
 
 
-def read_rows(lines: list[str], options: ReadOptions, cells: Cells) -> list[Row]:
-    start = options.skip_rows or 0
+def read_rows(lines: list[str], cells: Cells) -> list[Row]:
+    separator, start = cells.options.separator, cells.options.skip_rows or 0
     declared = re.fullmatch(r'"?sep=(.)"?\W*', "".join(lines[start : start + 1]), re.IGNORECASE)
     start += bool(declared)
-    if options.separator != "," and not declared and _was_saved_as_one_column(lines[start:]):
-        cells.notes.append("was saved by a spreadsheet that did not split its rows; that is undone")
+    if separator != "," and not declared and _was_saved_as_one_column(lines[start:]):
+        cells.note("unsplit")
         lines = lines[:start] + list(map(_as_first_written, lines[start:]))
-    cells.separator = (
-        options.separator
-        or (declared[1] if declared else None)
-        or find_separator(lines[start:], ":" + SEPARATORS if cells.is_price_list else SEPARATORS)
-    )
+    marks = ":" * cells.is_price_list + SEPARATORS
+    separator = separator or (declared[1] if declared else None)
+    cells.separator = separator or find_separator(lines[start:], marks)
     width = commonest_width(sample(lines[start:], cells.separator))[0]
     check_size(rows=len(lines) - start - 1, columns=width)
     return list(split(lines, cells.separator, start))
@@ -112,8 +99,7 @@ def split(lines: Sequence[str], separator: str, start: int = 0) -> Iterator[Row]
 
 
 def sample(lines: Sequence[str], separator: str) -> list[list[str]]:
-    rows = islice(split(lines[: 10 * SAMPLE], separator), SAMPLE)
-    return [row.cells for row in rows]
+    return [row.cells for row in islice(split(lines[: 10 * SAMPLE], separator), SAMPLE)]
 
 
 def commonest_width(rows: list[list[str]]) -> tuple[int, float]:

@@ -1,5 +1,6 @@
 """What each wrong answer costs: from a mapping, a table or a file, to a true × answered matrix."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,18 @@ import pandas as pd
 from tafa.core import Array, TafaError
 from tafa.core.errors import naming, unknown
 from tafa.core.text import quoted, some
+from tafa.data.user.cells import Cells
 from tafa.data.user.columns import ColumnReader
 from tafa.data.user.files import read_cells
 from tafa.data.user.options import DEFAULTS, ReadOptions
 from tafa.data.user.prices import amounts
 from tafa.runtime.values.names import amount, find
 from tafa.runtime.values.text import as_text, level
+
+TRUTH = {"actual", "actuals", "true", "truth", "real", "observed", "reference", "gold"}
+PREDICTED = {"pred", "predict", "predicted", "prediction", "predictions", "classified", "guess"}
+ANSWER = PREDICTED | {"answer", "answered", "decision", "action"}  # a target may have these names
+ACROSS = {"→", ">", "col", "cols", "column", "columns"}
 
 
 def cost_matrix(given: Any, classes: Sequence[Any], hints: ReadOptions = DEFAULTS) -> Array:
@@ -24,10 +31,11 @@ def cost_matrix(given: Any, classes: Sequence[Any], hints: ReadOptions = DEFAULT
     with naming(given if is_file else "error_costs"):
         if not classes:
             raise TafaError("they apply to classes, and this target is a number")
-        given = _read(Path(given).expanduser(), hints) if is_file else given
-        if isinstance(given, pd.DataFrame):
-            given = dict(given.iterrows())
-        matrix = np.zeros((len(classes), len(classes)))
+        given, label = _read(Path(given).expanduser(), hints) if is_file else (given, "")
+        if isinstance(given, pd.DataFrame | pd.Series):
+            label = "/".join(str(axis.name or "") for axis in given.axes)
+            given = dict(given.iterrows()) if given.ndim == 2 else given
+        is_turned, matrix = _has_answers_in_rows(label), np.zeros((len(classes), len(classes)))
         for true, entry in enumerate(_by_class(given, classes)):
             if hasattr(entry, "items") or np.ndim(entry):
                 with naming(f"the row of '{classes[true]}'"):
@@ -36,16 +44,28 @@ def cost_matrix(given: Any, classes: Sequence[Any], hints: ReadOptions = DEFAULT
             else:
                 matrix[true] = amount(f"the cost of missing '{classes[true]}'", entry)
                 matrix[true, true] = 0
+        matrix = matrix.T.copy() if is_turned else matrix
         if (matrix == matrix[:, :1]).all():
             raise TafaError("every answer costs the same, so there is nothing to decide")
     return matrix
 
 
+def _has_answers_in_rows(label: str) -> bool:
+    r"""Read a label such as 'predicted \ actual', which names the rows and then the columns."""
+    parts = [*re.split(r"[\\/|]|\bvs?\b", label.lower()), ""]
+    rows, columns = ({*re.findall(r"[a-z]+\d*|[→>]", part)} for part in parts[:2])
+    is_turned = bool(rows & PREDICTED or columns & TRUTH)
+    is_open = is_turned == bool(rows & TRUTH or columns & ANSWER)
+    if rows & ACROSS or (is_open and (is_turned or rows & ANSWER or "\\" in label)):
+        cure = r"label it 'actual \ predicted' if they are, or else 'predicted \ actual'"
+        raise TafaError(f"{quoted(label)} does not say whether the rows are true classes; {cure}")
+    return is_turned
+
+
 def _by_class(given: Any, classes: Sequence[Any], free: int | None = None) -> list[Any]:
     """In the order of `classes`. The class numbered `free` costs nothing if it is left out."""
     if not hasattr(given, "items"):
-        is_listed = isinstance(given, list | tuple) or np.ndim(given) > 0
-        if is_listed and len(given) == len(classes):
+        if (isinstance(given, list | tuple) or np.ndim(given)) and len(given) == len(classes):
             return list(given)
         raise TafaError(f"name the classes, or give an entry for each of the {len(classes)}")
     found: dict[int, Any] = {}
@@ -67,15 +87,14 @@ def _number_of(label: Any, classes: Sequence[Any]) -> int:
     return spelt.index(found)
 
 
-def _read(path: Path, hints: ReadOptions) -> dict[str, Any]:
-    """The first column has the true classes. Then comes one of costs, or one for each answer."""
-    cells = read_cells(path, ReadOptions(header="yes"), None, is_price_list=True, hints=hints)
-    if cells.malformed:
-        raise cells.error(*min(cells.malformed.items()))
+def _read(path: Path, hints: ReadOptions) -> tuple[dict[str, Any], str]:
+    """Return the costs by the classes in the first column, and the label of the two axes."""
+    cells = Cells(is_price_list=True, options=ReadOptions(header="yes"), hints=hints)
+    read_cells(path, cells).check_rows()
     if len(cells.names) < 2:
         raise TafaError("needs a column of classes, and a column of costs")
     cells.check_formulas(cells.names)
-    reader, (first, *others) = ColumnReader(cells, DEFAULTS), cells.names
+    reader, (first, *others) = ColumnReader(cells), cells.names
     rows = zip(*(amounts(reader, name) for name in others), strict=True)
     costs: dict[str, Any] = {}
     for line, label, row in zip(cells.lines, reader.texts[first], rows, strict=True):
@@ -83,4 +102,4 @@ def _read(path: Path, hints: ReadOptions) -> dict[str, Any]:
             raise cells.error(line, f"the class {quoted(label)} is given twice")
         by_answer = {name: cost for name, cost in zip(others, row, strict=True) if cost is not None}
         costs[label] = by_answer if len(others) > 1 else row[0]
-    return costs
+    return costs, "/".join([first, *cells.heading])

@@ -1,5 +1,6 @@
 """Open a file of any format, known by its contents, as named columns of text."""
 
+import re
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -8,8 +9,9 @@ from tafa.core import TafaError
 from tafa.data.user import arff, delimited, limits, parquet, workbook
 from tafa.data.user.cells import Cells
 from tafa.data.user.layout import arrange
-from tafa.data.user.options import DEFAULTS, ReadOptions
+from tafa.data.user.remarks import fault
 
+UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")  # common in formats that are not text
 OTHER_FORMATS = {
     (b"\xd0\xcf\x11\xe0",): "is an old or password-protected workbook; save it as xlsx or CSV",
     (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "is compressed; unpack it first",
@@ -18,36 +20,27 @@ OTHER_FORMATS = {
 }
 
 
-def read_cells(
-    path: str | Path,
-    options: ReadOptions,
-    names: Sequence[str] | None,
-    is_price_list: bool = False,
-    hints: ReadOptions = DEFAULTS,
-) -> Cells:
-    data, cells = (
-        read_bytes(Path(path).expanduser()),
-        Cells(is_price_list=is_price_list, hints=hints),
-    )
-    if not data:
-        raise TafaError("is empty")
+def read_cells(path: str | Path, cells: Cells) -> Cells:
+    """Fill `cells`, which comes with the options and with what is expected of the file."""
+    data = read_bytes(Path(path).expanduser())
     for starts, advice in OTHER_FORMATS.items():
         if data.startswith(starts):
             raise TafaError(advice)
     if data.startswith(b"PAR1\x15"):
-        parquet.read_columns(BytesIO(data), options, cells)
+        parquet.read_columns(BytesIO(data), cells)
     elif data.startswith(b"PK\x03\x04"):
-        rows, percentages = workbook.read_rows(BytesIO(data), options, cells)
-        arrange(rows, options, names, cells)
+        rows, percentages = workbook.read_rows(BytesIO(data), cells)
+        arrange(rows, cells)
         cells.declared_units = {x: "%" for n, x in enumerate(cells.names) if n in percentages}
-    elif arff.is_arff(lines := delimited.decode(data, options.encoding, cells)):
+    elif arff.is_arff(lines := delimited.decode(data, cells)):
         arff.read_columns(lines, cells)
+    elif len(UNPRINTABLE.findall(top := "".join(lines[:100])[:4096])) > max(2, len(top) / 20):
+        raise fault("binary")
     else:
-        arrange(delimited.read_rows(lines, options, cells), options, names, cells)
-    if cells.malformed and not cells.lines:
-        raise cells.error(*min(cells.malformed.items()))
+        arrange(delimited.read_rows(lines, cells), cells)
     if not cells.lines or not cells.names:
-        raise TafaError("has no rows of data; if its only row is data, pass --header no")
+        cells.check_rows()
+        raise fault("no_rows")
     limits.check_size(rows=len(cells.lines), columns=len(cells.names))
     name_uniquely(cells)
     return cells
@@ -57,9 +50,8 @@ def read_bytes(path: Path) -> bytes:
     if path.is_dir():
         raise TafaError("is a folder; name a file in it")
     try:
-        limits.check_size(file=path.stat().st_size)
         with path.open("rb") as file:
-            data = file.read(limits.MAX_FILE_BYTES + 1)  # a pipe states no size
+            data = file.read(limits.MAX_FILE_BYTES + 1)
     except OSError as error:
         raise TafaError(str(error.strerror).lower()) from None
     limits.check_size(file=len(data))
@@ -73,7 +65,7 @@ def name_uniquely(cells: Cells) -> None:
         if not given and not any(texts):
             continue
         if columns.get(given) == texts:
-            cells.notes.append(f"skipped column {number}, a copy of '{given}'")
+            cells.note("twice", number=number, column=given)
             continue
         name, copies = given or f"column{number}", 1
         while name in columns or (name != given and name in cells.names):
@@ -81,6 +73,6 @@ def name_uniquely(cells: Cells) -> None:
             name = f"{given or f'column{number}'}_{copies}"
         if name != given:
             reason = f"is also named '{given}'" if given else "has no name"
-            cells.notes.append(f"column {number} {reason}, and is read as '{name}'")
+            cells.note("renamed", number=number, reason=reason, column=name)
         columns[name] = texts
     cells.names, cells.columns = list(columns), list(columns.values())

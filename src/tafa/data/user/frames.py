@@ -10,62 +10,52 @@ from tafa.core.errors import naming
 from tafa.data.user.cells import Cells
 from tafa.data.user.columns import MANY_NUMBERS, ColumnReader
 from tafa.data.user.header import is_value
-from tafa.data.user.options import DEFAULTS
+from tafa.data.user.remarks import FOR_FRAMES, Remark, reworded
 from tafa.runtime.values import Spelling
 from tafa.runtime.values.numbers import PLAIN
 from tafa.runtime.values.spelling import number_in
 from tafa.runtime.values.text import EMPTY, as_text
 
 WORDS = (str, bytes, bool, np.bool_)
-DOUBTFUL = "read as their bound", "mixes", "has codes", "holds times"  # notes that become warnings
-# The reader's advice names flags of the command line.
-CURES = {
-    "date-order": "convert the column with pandas.to_datetime",
-    "--decimal": "convert the column to numbers",
-    "see --numbers": "convert the column if that is wrong",
-    "--": "give the column the dtype category if it is not a number, or else correct the value",
-}
 
 
 class ReadFrame(NamedTuple):
     frame: pd.DataFrame  # laid out like `UserTable.frame`
     spellings: dict[str, Spelling]
-    notes: list[str]  # on values that may not have been meant as they were read
+    notes: list[Remark]  # on values that may not have been meant as they were read
 
 
 def read_frame(given: pd.DataFrame) -> ReadFrame:
     texts = {name: _texts(column) for name, column in given.items() if _holds_words(column)}
     cells = Cells(list(texts), list(texts.values()), range(len(given)), ",", "row")
     for name, own in texts.items():
-        if isinstance(given[name].dtype, pd.CategoricalDtype):
+        if given[name].dtype == "category":
             cells.declared_categories[name] = set(own) - {""}
         elif _are_few_codes(own):
             cells.declared_categories[name] = set()
-    reader, columns, spellings = ColumnReader(cells, DEFAULTS), {}, {}
+    reader, columns = ColumnReader(cells), {}
     try:
         for name, column in given.items():
             if name in texts:
-                columns[name], spellings[name] = reader.read(name), reader.spellings[name]
+                columns[name] = reader.read(name)
             else:
                 with naming(f"column '{name}'"):
-                    columns[name], spellings[name] = _numbers(column)
-        if cells.malformed:
-            raise cells.error(*min(cells.malformed.items()))
+                    columns[name], reader.spellings[name] = _numbers(column)
+        cells.check_rows()
     except TafaError as error:
-        raise TafaError(_for_python(str(error))) from None
-    frame = pd.DataFrame({name: pd.Series(x, dtype=x.dtype) for name, x in columns.items()})
-    notes = [_for_python(note) for note in cells.notes if any(x in note for x in DOUBTFUL)]
-    return ReadFrame(frame, spellings, notes)
+        raise reworded(error, FOR_FRAMES) from None
+    frame = reader.frame(columns)
+    notes = [reworded(x, FOR_FRAMES) for x in cells.notes if x.code in FOR_FRAMES]
+    return ReadFrame(frame, reader.spellings, notes)
 
 
 def _holds_words(column: pd.Series) -> bool:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return True
-    return column.dtype.kind in "OSUb" and any(isinstance(value, WORDS) for value in column)
+    has_words = column.dtype.kind in "OSUb" and any(isinstance(value, WORDS) for value in column)
+    return has_words or column.dtype == "category"
 
 
 def _texts(column: pd.Series) -> list[str]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if column.dtype == "category":
         levels = [*map(as_text, column.cat.categories.to_numpy()), ""]
         return [levels[code] for code in column.cat.codes]
     return list(map(as_text, column.to_numpy(object)))
@@ -82,7 +72,7 @@ def _are_few_codes(texts: list[str]) -> bool:
 
 def _numbers(column: pd.Series) -> tuple[Array, Spelling]:
     if column.dtype.kind in "iuf":
-        values, kinds = column.to_numpy(float, na_value=np.nan), {"number"}
+        values, kinds = column.to_numpy(float, na_value=np.nan, copy=True), {"number"}
     else:
         is_filled, values = column.notna().to_numpy(), np.full(len(column), np.nan)
         found = [number_in(each) for each in column[is_filled]]
@@ -92,14 +82,3 @@ def _numbers(column: pd.Series) -> tuple[Array, Spelling]:
     if len(kinds) > 1:
         raise TafaError(f"it mixes {'s and '.join(sorted(kinds))}s")
     return values, Spelling(kinds.pop() if kinds else "number")
-
-
-def _for_python(message: str) -> str:
-    for flag, cure in CURES.items():
-        if flag in message:
-            cause = message.partition("; ")[0].partition(", which is")[0]
-            unclear = ", whose mark could be a decimal one or part thousands" * (
-                flag == "--decimal"
-            )
-            return f"{cause}{unclear}; {cure}"
-    return message

@@ -9,6 +9,7 @@ import pandas as pd
 from tafa.core import Array, TafaError
 from tafa.core.errors import naming
 from tafa.data.user import ReadOptions, UserTable, read_table
+from tafa.data.user.remarks import Remark, remark
 from tafa.runtime.values.names import number_of
 
 # A target of whole numbers with no more values than this is taken as classes.
@@ -24,7 +25,7 @@ class Labelled:
     is_regression: bool
     target: str
     dropped: list[str]
-    notes: list[str]
+    notes: list[Remark]
 
 
 def read_labelled(
@@ -36,35 +37,27 @@ def read_labelled(
         target, *dropped = (names[number_of(name, names, "column")] for name in (target, *drop))
         labels = table.frame[target].dropna()
         if blanks := len(table.frame) - len(labels):
-            notes.append(
-                f"left out {blanks:,} of {len(table.frame):,} rows, which have no {target}"
-                + f"; if 'NA' is a class, pass --categories {target}"
-                * (labels.dtype == object and target not in options.categories)
-            )
+            may_be_na = labels.dtype == object and target not in options.categories
+            code = "no_class" if may_be_na else "no_target"
+            notes.append(remark(code, count=blanks, rows=len(table.frame), column=target))
         frame = table.frame.loc[labels.index].drop(columns=[target, *dropped])
         if frame.empty:
-            raise TafaError(
-                f"no {'feature is left beside' if len(labels) else 'row has'} '{target}'"
-            )
+            cause = "no feature is left beside" if len(labels) else "no row has"
+            raise TafaError(f"{cause} '{target}'")
         y, is_regression = _target(labels, task, notes)
     return Labelled(table, frame.reset_index(drop=True), y, is_regression, target, dropped, notes)
 
 
-def _target(labels: pd.Series, task: str | None, notes: list[str]) -> tuple[Array, bool]:
+def _target(labels: pd.Series, task: str | None, notes: list[Remark]) -> tuple[Array, bool]:
     if labels.dtype == object:
-        if task == "regression" and labels.str.isdecimal().all():
-            return labels.to_numpy(float), True
-        if task == "regression":
+        if task == "regression" and not labels.str.isdecimal().all():
             raise TafaError(f"'{labels.name}' holds text such as '{labels.iloc[0]}', not numbers")
-        return labels.to_numpy(), False
+        return labels.to_numpy(float if task == "regression" else object), task == "regression"
     is_whole = bool(((labels % 1 == 0) & (labels.abs() < 2**53)).all())
     if task is None and is_whole and labels.nunique() <= FEW_VALUES:
         task = "classification"
         if labels.nunique() > 2:
-            count = f"{labels.nunique()} values of '{labels.name}'"
-            notes.append(
-                f"the {count} are taken as classes; if they are not, pass --task regression"
-            )
+            notes.append(remark("classes", count=labels.nunique(), column=labels.name))
     if task != "classification":
         return labels.to_numpy(), True
     return labels.to_numpy(int if is_whole else float), False

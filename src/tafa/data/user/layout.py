@@ -3,14 +3,12 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
 from itertools import takewhile
 
 from tafa.core import TafaError
-from tafa.core.text import some
 from tafa.data.user.cells import Cells, Row
-from tafa.data.user.header import Top, filled, is_value, is_word
-from tafa.data.user.options import ReadOptions
+from tafa.data.user.header import Top, filled, is_value, is_word, joined_names
+from tafa.data.user.remarks import fault
 from tafa.runtime.values.numbers import evident_decimal, parse_numbers
 from tafa.runtime.values.text import EMPTY
 
@@ -18,37 +16,42 @@ TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IG
 COMMENT = re.compile(r"#( |$)|```")
 
 
-def arrange(
-    rows: list[Row], options: ReadOptions, names: Sequence[str] | None, cells: Cells
-) -> None:
+def arrange(rows: list[Row], cells: Cells) -> None:
     """Give `cells` its names, columns and lines."""
     if not rows:
-        raise TafaError("has nothing below --skip-rows" if options.skip_rows else "is empty")
-    top = Top(rows, options)
-    header = top.find_header(names, cells)
-    if header:
+        raise fault("all_skipped") if cells.options.skip_rows else TafaError("is empty")
+    top = Top(rows, cells)
+    if header := top.find_header():
         above = rows[: rows.index(header)]
     else:
         above = list(takewhile(lambda row: top.width > 1 and is_title(row), rows))
     cells.note_skipped([row.line for row in above], "above the table")
+    cells.heading = filled(above[-1]) if above and not above[-1].cells[0] else ()
     body = rows[len(above) + bool(header) :]
     if header:
         body = without_repeated_headers(body, header, cells)
-        if len(body) > 1 and is_units(body[0], top):
+        more = list(takewhile(top.is_more_names, body[:-1]))
+        if more and (more[1:] or not is_units(more[0], top)):
+            header, texts = Row(header.line, joined_names(header, more[0])), [x.cells for x in more]
+            cells.note_skipped([x.line for x in body if x.cells in texts], "part of the header")
+            body = [row for row in body if row.cells not in texts]
+        elif len(body) > 1 and is_units(body[0], top):
             cells.note_skipped([body.pop(0).line], "units")
     usual = Counter(len(row.cells) for row in body).most_common(1)[0][0] if body else 0
     body = without_comments(body, usual, cells)
     if len(body) > 2 and is_total(body[-1], body[:-1]):
         cells.note_skipped([body.pop().line], "totals")
     if header:
+        if not cells.is_price_list and has_row_names(body, header, usual):
+            cells.note("row_names")
+            body, usual = [Row(line, texts[1:] or texts) for line, texts in body], usual - 1
         widths = {extent(header), len(header.cells), max(usual, extent(header))}
         cells.names = header.cells
     else:
         widths = {usual}
-        cells.names = names_by_position(body, usual, options, names)
-        if options.header != "no":
-            taken = f"took the columns as {some(cells.names, 3)}"
-            cells.notes.append(f"found no header and {taken}; if there is one, pass --header yes")
+        cells.names = names_by_position(body, usual, cells)
+        if cells.options.header != "no":
+            cells.note("no_header", columns=cells.names)
     cells.fill(well_formed(body, widths, cells))
 
 
@@ -58,8 +61,7 @@ def extent(row: Row) -> int:
 
 
 def is_title(row: Row) -> bool:
-    texts = filled(row)
-    return len(texts) == 1 and is_word(texts[0])
+    return len(texts := filled(row)) == 1 and is_word(texts[0])
 
 
 def is_units(row: Row, top: Top) -> bool:
@@ -68,6 +70,14 @@ def is_units(row: Row, top: Top) -> bool:
     units = [text for index, text in enumerate(row.cells) if index in top.numeric]
     no_numbers = not any(map(is_value, units)) and not EMPTY.issuperset(units)
     return no_numbers and all(text in ("", "-") or text[0] in "([" for text in others)
+
+
+def has_row_names(body: list[Row], header: Row, usual: int) -> bool:
+    """R starts each row with a name of its own, for which the header has no cell."""
+    if usual != len(header.cells) + 1 or 4 * sum(extent(x) == usual for x in body) < len(body):
+        return False
+    names = {row.cells[0] for row in body} - {""}
+    return len(names) == len(body) and not evident_decimal(names)
 
 
 def is_total(row: Row, above: list[Row]) -> bool:
@@ -87,8 +97,7 @@ def without_repeated_headers(body: list[Row], header: Row, cells: Cells) -> list
     """Files joined end to end repeat the header, and the titles above it."""
     names = [text.casefold() for text in filled(header)]
     first = next(index for index, text in enumerate(header.cells) if text)
-    kept: list[Row] = []
-    skipped = []
+    kept, skipped = list[Row](), []
     for row in body:
         starts_alike = "".join(row.cells[first : first + 1]).casefold() == names[0]
         if starts_alike and [text.casefold() for text in filled(row)] == names:
@@ -102,19 +111,15 @@ def without_repeated_headers(body: list[Row], header: Row, cells: Cells) -> list
 
 
 def without_comments(body: list[Row], width: int, cells: Cells) -> list[Row]:
-    comments = {
-        row.line
-        for row in body
-        if COMMENT.match(row.cells[0]) and (len(row.cells) != width or is_title(row))
-    }
+    marked = (row for row in body if COMMENT.match(row.cells[0]))
+    comments = {row.line for row in marked if len(row.cells) != width or is_title(row)}
     cells.note_skipped(sorted(comments), "comments")
     return [row for row in body if row.line not in comments]
 
 
-def names_by_position(
-    body: list[Row], width: int, options: ReadOptions, names: Sequence[str] | None
-) -> list[str]:
+def names_by_position(body: list[Row], width: int, cells: Cells) -> list[str]:
     """Names for a file without a header."""
+    options, names = cells.options, cells.expected
     used = max((extent(row) for row in body if len(row.cells) == width), default=0)
     if names is None:
         return [f"column{number}" for number in range(1, used + 1)]
@@ -123,10 +128,7 @@ def names_by_position(
     for candidate in (list(names), features):
         if used <= len(candidate) <= width:
             return candidate
-    raise TafaError(
-        f"has no header, and its rows do not fit the columns {some(names)}; "
-        "add a header, or pass --header yes if it has one"
-    )
+    raise fault("unnamed", columns=names)
 
 
 def well_formed(body: list[Row], widths: set[int], cells: Cells) -> list[Row]:
@@ -139,8 +141,8 @@ def well_formed(body: list[Row], widths: set[int], cells: Cells) -> list[Row]:
             row.cells.extend([""] * (expected - count))
             kept.append(row)
         elif count == 1 and row.cells[0].count('"') % 2:
-            cells.malformed[row.line] = "has a quote that is not closed; correct it"
+            cells.malformed[row.line] = TafaError("has a quote that is not closed; correct it")
         else:
-            cause = f"has {count} cell{'s' * (count > 1)} where the table has {expected}"
-            cells.malformed[row.line] = f"{cause}; correct it, check --sep and --skip-rows"
+            found = f"{count} cell{'s' * (count > 1)}"
+            cells.malformed[row.line] = fault("width", found=found, width=expected)
     return kept

@@ -25,8 +25,7 @@ def positions(given: Iterable[Any], names: Sequence[str], what: str) -> list[int
         try:
             feature = number_of(name, names)
         except TafaError:
-            hint = unknown("feature", name, absent or names)
-            raise TafaError(f"{what}: {hint}") from None
+            raise TafaError(f"{what}: {unknown('feature', name, absent or names)}") from None
         if places.setdefault(feature, place) != place:
             raise TafaError(f"{what}: '{names[feature]}' is given twice")
     if lacking := [f"'{name}'" for j, name in enumerate(names) if j not in places]:
@@ -61,10 +60,10 @@ def match_prices(
         raise TafaError(f"prices must name the features, or list one for each of the {len(names)}")
     amounts = [amount(f"the price of '{n}'", a) for n, a in zip(names, amounts, strict=True)]
     fees = _fees(names, panels or {}, counts)
-    checked = Prices.of(
-        amounts, dict(fees.values()), None if cap is None else amount("max_cost", cap)
+    cap = None if cap is None else amount("max_cost", cap)
+    return replace(
+        Prices.of(amounts, dict(fees.values()), cap), titles=list(map(str, fees)) or None
     )
-    return replace(checked, titles=list(map(str, fees)) or None)
 
 
 def _opened(prices: Any, panels: Panels | None) -> tuple[str, Any, Panels | None]:
@@ -97,13 +96,9 @@ def changed_prices(
     before, (place, prices, panels) = price_parameters(names, old), _opened(prices, panels)
     if prices is None or hasattr(prices, "items"):
         given = {} if prices is None else dict(prices.items())
+        counted = [name for name in given if name in names or not find(str(name), ignored)]
         with naming(place):
-            named = {
-                names[number_of(x, names)]: given[x]
-                for x in given
-                if x in names or not find(str(x), ignored)
-            }
-        prices = before["prices"] | named
+            prices = before["prices"] | {names[number_of(x, names)]: given[x] for x in counted}
     new = match_prices(names, prices, panels, None, ignored)
     taken = {names[feature] for feature in np.flatnonzero(new.panel != NO_PANEL).tolist()}
     kept = {
@@ -113,9 +108,8 @@ def changed_prices(
     return match_prices(names, prices, kept | dict(panels or {}), before["max_cost"], ignored)
 
 
-def _fees(
-    names: Sequence[str], panels: Panels, counts: Any
-) -> dict[str, tuple[tuple[int, ...], float]]:
+def _fees(names: Sequence[str], panels: Panels, counts: Any) -> dict[str, Any]:
+    """Return each panel's members by number, and its fee."""
     fees, homes = {}, dict[int, str]()
     for title, panel in panels.items():
         if not (isinstance(panel, list | tuple) and len(panel) == 2 and np.ndim(panel[0]) == 1):

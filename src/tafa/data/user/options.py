@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tafa.core import TafaError
+from tafa.data.user.remarks import fault
 
 CHOICES = {"decimal": (".", ","), "header": ("auto", "yes", "no"), "date_order": ("dmy", "mdy")}
 
@@ -27,17 +28,20 @@ class ReadOptions:
     categories: tuple[str, ...] = flag("columns to read as text even if they look like numbers", ())
     numbers: tuple[str, ...] = flag("columns that must be numbers", ())
     dates: tuple[str, ...] = flag("columns that must be dates, even as 20240131 or 45322", ())
-    missing: tuple[str, ...] = flag("further markers of an empty value, such as -999", ())
+    missing: tuple[str, ...] = flag(
+        "markers of an empty value, such as -999, or smoker=9 for one column", ()
+    )
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in (None, *choices):
                 allowed = " or ".join(map(repr, choices))
-                raise TafaError(f"--{name.replace('_', '-')} must be {allowed}, not {value!r}")
+                raise fault("option", flag=name.replace("_", "-"), allowed=allowed, value=value)
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise TafaError(f"--sep must be one character, 'tab' or 'space', not {self.sep!r}")
+            allowed = "one character, 'tab' or 'space'"
+            raise fault("option", flag="sep", allowed=allowed, value=self.sep)
         if (self.skip_rows or 0) < 0:
-            raise TafaError(f"--skip-rows must be 0 or more, not {self.skip_rows}")
+            raise fault("option", flag="skip-rows", allowed="0 or more", value=self.skip_rows)
         for name in set(self.categories) & {*self.numbers, *self.dates}:
             raise TafaError(f"'{name}' cannot be in --categories and in --numbers or --dates")
 

@@ -5,19 +5,16 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 from uuid import UUID
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tafa.core import TafaError
 from tafa.data.user.cells import Cells, tidy_all
 from tafa.data.user.limits import check_size
-from tafa.data.user.options import ReadOptions
-from tafa.runtime.values.dates import show_seconds
-from tafa.runtime.values.text import tidy
+from tafa.runtime.values.text import as_text, tidy
 
 
-def read_columns(file: BinaryIO, options: ReadOptions, cells: Cells) -> None:
+def read_columns(file: BinaryIO, cells: Cells) -> None:
     try:
         stored = pq.ParquetFile(file)
         about = stored.metadata
@@ -29,18 +26,14 @@ def read_columns(file: BinaryIO, options: ReadOptions, cells: Cells) -> None:
                 raise TafaError(f"column '{field.name}' holds lists or records; flatten or drop it")
         # As dictionaries, so that a long text in every row is held once.
         table = pq.ParquetFile(file, read_dictionary=range(about.num_columns)).read()
-        kept = [i for i, field in enumerate(stored.schema_arrow) if field in fields]
-        cells.columns = [as_texts(table.column(i), options.decimal) for i in kept]
+        kept = [x for x, f in zip(table.columns, stored.schema_arrow, strict=True) if f in fields]
+        cells.columns = [as_texts(each.combine_chunks(), cells.options.decimal) for each in kept]
     except (pa.ArrowException, OSError) as error:
         raise TafaError(f"cannot be read as Parquet: {tidy(str(error))}") from error
-    categories = _categories(stored)
     cells.place, cells.lines = "row", range(1, about.num_rows + 1)
     cells.names = [tidy(field.name) for field in fields]
-    cells.declared_categories = {
-        name: set(texts) - {""}
-        for name, field, texts in zip(cells.names, fields, cells.columns, strict=True)
-        if field.name in categories
-    }
+    columns, categories = zip(cells.names, cells.columns, strict=True), _categories(stored)
+    cells.declared_categories = {name: set(x) - {""} for name, x in columns if name in categories}
 
 
 def _categories(stored: Any) -> set[str]:
@@ -49,29 +42,19 @@ def _categories(stored: Any) -> set[str]:
     if written := (stored.metadata.metadata or {}).get(b"ARROW:schema"):
         with suppress(pa.ArrowException, ValueError):
             schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(written)))
-    return {field.name for field in schema if pa.types.is_dictionary(field.type)}
-
-
-def _as_id(value: bytes | None) -> str:
-    return (
-        "" if value is None else str(UUID(bytes=value)) if len(value) == 16 else f"0x{value.hex()}"
-    )
+    return {tidy(field.name) for field in schema if pa.types.is_dictionary(field.type)}
 
 
 def as_texts(column: Any, decimal: str | None) -> list[str]:
-    texts: list[str] = []
-    for chunk in column.chunks:
-        if pa.types.is_dictionary(chunk.type):
-            levels = as_texts(pa.chunked_array([chunk.dictionary]), decimal)
-            texts += ["" if code is None else levels[code] for code in chunk.indices.to_pylist()]
-        elif pa.types.is_duration(chunk.type):
-            seconds = chunk.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
-            texts += ["" if np.isnan(each) else show_seconds(each) for each in seconds.tolist()]
-        elif pa.types.is_fixed_size_binary(getattr(chunk.type, "storage_type", chunk.type)):
-            ids = getattr(chunk, "storage", chunk).to_pylist()
-            texts += [_as_id(each) for each in ids]
-        else:
-            texts += tidy_all(chunk.cast(pa.string()).fill_null("").to_pylist())
+    if pa.types.is_dictionary(column.type):
+        levels = as_texts(column.dictionary, decimal)
+        return ["" if code is None else levels[code] for code in column.indices.to_pylist()]
+    if pa.types.is_duration(column.type):
+        return list(map(as_text, column.to_pandas()))
+    if pa.types.is_fixed_size_binary(getattr(column.type, "storage_type", column.type)):
+        ids = getattr(column, "storage", column).to_pylist()
+        return [str(UUID(bytes=x) if len(x) == 16 else f"0x{x.hex()}") if x else "" for x in ids]
+    texts = tidy_all(column.cast(pa.string()).fill_null("").to_pylist())
     if decimal and (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
         return [text.replace(".", decimal) for text in texts]
     return texts

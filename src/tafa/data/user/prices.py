@@ -11,6 +11,7 @@ from tafa.data.user.cells import Cells
 from tafa.data.user.columns import ColumnReader
 from tafa.data.user.files import read_cells
 from tafa.data.user.options import DEFAULTS, ReadOptions
+from tafa.data.user.remarks import Remark, fault
 from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS, loosely
 
 REQUIRED = ("feature", "price")
@@ -22,7 +23,7 @@ OTHER_NAMES = {"name": "feature", "test": "feature", "cost": "price", "fee": "pa
 class PriceList:
     prices: dict[str, float]
     panels: dict[str, tuple[list[str], float]]  # name -> members, fee
-    notes: list[str] = field(default_factory=list, compare=False)
+    notes: list[Remark] = field(default_factory=list, compare=False)
     source: str = field(default="prices", compare=False)  # for errors
 
 
@@ -34,13 +35,12 @@ def read_prices(
     `hints` are the flags of the table. They settle what this file leaves open.
     """
     options = replace(options, categories=(), numbers=REQUIRED, dates=())
+    cells = Cells(is_price_list=True, options=options, expected=COLUMNS, hints=hints)
     with naming(path):
-        cells = read_cells(path, options, COLUMNS, is_price_list=True, hints=hints)
-        if cells.malformed:
-            raise cells.error(*min(cells.malformed.items()))
+        read_cells(path, cells).check_rows()
         keep_known_columns(cells)
         cells.check_formulas(cells.names)
-        reader = ColumnReader(cells, options)
+        reader = ColumnReader(cells)
         prices = price_of_features(reader)
         panels = panels_of(reader) if "panel" in cells.names else {}
         return PriceList(prices, panels, cells.notes, str(path))
@@ -56,10 +56,8 @@ def keep_known_columns(cells: Cells) -> None:
         if keys.count(name) != 1:
             found = some([quoted(name) for name in cells.names])
             raise TafaError(f"needs one column named '{name}'; it has {found}")
-    if ignored := [
-        quoted(n) for n, key in zip(cells.names, keys, strict=True) if key not in needed
-    ]:
-        cells.notes.append(f"ignored the price file's column {some(ignored)}")
+    if ignored := [n for n, key in zip(cells.names, keys, strict=True) if key not in needed]:
+        cells.note("ignored", columns=ignored)
     cells.names, cells.columns = list(needed), [cells.columns[keys.index(n)] for n in needed]
 
 
@@ -68,8 +66,7 @@ def amounts(reader: ColumnReader, name: str) -> list[float | None]:
     values = reader.as_numbers(name, list(dict.fromkeys(texts))).values
     for line, text in zip(cells.lines, texts, strict=True):
         if text not in values and text not in EMPTY_AMONG_NUMBERS:
-            cause = "is not a number, or differs from the rest in its currency or --decimal mark"
-            raise cells.error(line, f"the {name} {quoted(text)} {cause}")
+            raise cells.error(line, fault("amount", column=name, text=text))
         if values.get(text, 0) < 0:
             raise cells.error(line, f"the {name} {quoted(text)} is negative")
     return [values.get(text) for text in texts]
@@ -92,9 +89,7 @@ def price_of_features(reader: ColumnReader) -> dict[str, float]:
 
 def panels_of(reader: ColumnReader) -> dict[str, tuple[list[str], float]]:
     cells, texts = reader.cells, reader.texts
-    members: dict[str, list[str]] = {}
-    fees: dict[str, float] = {}
-    spellings: dict[str, str] = {}
+    members, fees, spellings = dict[str, list[str]](), dict[str, float](), dict[str, str]()
     rows = cells.lines, texts["feature"], texts["panel"], amounts(reader, "panel_fee")
     for line, feature, written, fee in zip(*rows, strict=True):
         if written in EMPTY_AMONG_NUMBERS or written.lower() == "none":

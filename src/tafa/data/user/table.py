@@ -7,25 +7,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from tafa.core import Array
 from tafa.core.errors import TafaError, naming, unknown
 from tafa.core.text import some
 from tafa.data.user.cells import Cells
 from tafa.data.user.columns import ColumnReader
 from tafa.data.user.files import read_cells
 from tafa.data.user.options import DEFAULTS, ReadOptions
+from tafa.data.user.remarks import Remark
 from tafa.runtime.values import Spelling
 from tafa.runtime.values.names import find
-
-USUAL_CODES_FOR_EMPTY = (-99, -200, -999, -9999)
 
 
 @dataclass(frozen=True, eq=False)
 class UserTable:
     frame: pd.DataFrame  # numbers are float64 with NaN; categories are objects, str or None
     lines: list[int]  # where each row stands in the file
-    notes: list[str]
+    notes: list[Remark]  # strings, each with a code and fields
     spellings: dict[str, Spelling] = field(default_factory=dict)
 
 
@@ -43,19 +42,17 @@ def read_table(
     `spare` columns are read as text, so that nothing in them can be malformed.
     """
     with naming(path):
-        cells = read_cells(path, options, names)
-        if names is not None:
-            respell(cells, names)
+        cells = read_cells(path, Cells(options=options, expected=names))
+        respell(cells, names or ())
         ignored = [find(name, cells.names) for name in spare]
         cells.check_formulas(set(cells.names) - set(ignored))
         cells.declared_categories |= {name: set() for name in ignored if name}
-        reader = ColumnReader(cells, match_columns(options, cells.names, strict=names is None))
+        match_columns(cells)
+        reader = ColumnReader(cells)
         columns = {name: reader.read(name) for name in cells.names}
         good = good_rows(cells, options.skip_bad_rows)
-    frame = pd.DataFrame({name: pd.Series(v[good], dtype=v.dtype) for name, v in columns.items()})
-    lines = np.array(cells.lines)[good].tolist()
-    notes = cells.notes + codes_for_empty(frame)
-    return UserTable(frame, lines, notes, reader.spellings)
+    frame = reader.frame({name: values[good] for name, values in columns.items()})
+    return UserTable(frame, np.array(cells.lines)[good].tolist(), cells.notes, reader.spellings)
 
 
 def respell(cells: Cells, names: Sequence[str]) -> None:
@@ -66,36 +63,26 @@ def respell(cells: Cells, names: Sequence[str]) -> None:
             absent.remove(known)
 
 
-def match_columns(options: ReadOptions, columns: list[str], strict: bool) -> ReadOptions:
-    """Spell the columns that `options` names as the file does."""
-    matched: dict[str, Any] = {}
-    for flag in ("categories", "numbers", "dates"):
-        names = getattr(options, flag)
-        for name in names if strict else ():
-            if find(name, columns) is None:
-                raise TafaError(f"--{flag}: {unknown('column', name, columns)}")
-        matched[flag] = tuple(find(name, columns) or name for name in names)
-    return replace(options, **matched)
+def match_columns(cells: Cells) -> None:
+    """Spell the columns that the options name as the file does. New cases may lack some."""
+    named = {flag: getattr(cells.options, flag) for flag in ("categories", "numbers", "dates")}
+    spelt: Any = {flag: tuple(find(x, cells.names) or x for x in xs) for flag, xs in named.items()}
+    cells.options = replace(cells.options, **spelt)
+    parts = {marker: marker.rpartition("=")[0] for marker in cells.options.missing}
+    named["missing"] = [x for m, x in parts.items() if x and not any(m in c for c in cells.columns)]
+    for flag, names in named.items() if cells.expected is None else ():
+        for name in (each for each in names if find(each, cells.names) is None):
+            raise TafaError(f"--{flag}: {unknown('column', name, cells.names)}")
 
 
-def good_rows(cells: Cells, skip_bad_rows: bool) -> NDArray[Any]:
+def good_rows(cells: Cells, skip_bad_rows: bool) -> Array:
     bad = sorted(cells.malformed)
     good = ~np.isin(cells.lines, bad)
-    if bad and not good.any():
-        raise cells.error(bad[0], cells.malformed[bad[0]])
+    if not good.any():
+        cells.check_rows()
     if bad and not skip_bad_rows:
         others = f" (also malformed: {some(bad[1:])})" if bad[1:] else ""
-        cure = f"or leave the row out with --skip-bad-rows{others}"
-        raise cells.error(bad[0], f"{cells.malformed[bad[0]]}, {cure}")
+        cause, cure = cells.malformed[bad[0]], f"or leave the row out with --skip-bad-rows{others}"
+        raise cells.error(bad[0], TafaError(f"{cause}, {cure}", cause.code, **cause.fields))
     cells.note_skipped(bad, "malformed")
     return good
-
-
-def codes_for_empty(frame: pd.DataFrame) -> list[str]:
-    """Point out a -999 that stands far below all else in its column."""
-    notes, numbers = [], frame.select_dtypes(float)
-    for code in USUAL_CODES_FOR_EMPTY:
-        apart = (numbers == code).any() & (numbers[numbers != code].min() > code / 2)
-        if names := [f"'{name}'" for name in numbers.columns[apart.to_numpy(bool)]]:
-            notes.append(f"if {code} means empty in {some(names, 3)}, pass --missing={code}")
-    return notes

@@ -11,21 +11,22 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from tafa.core import TafaError
-from tafa.core.text import some
 from tafa.data.user.cells import UNSAVED, Cells, Row
 from tafa.data.user.limits import check_size
 from tafa.data.user.options import ReadOptions
+from tafa.data.user.remarks import fault
 from tafa.runtime.values.dates import show_seconds
 from tafa.runtime.values.text import tidy
 
 SAMPLE = 200
-STRICT, TRANSITIONAL = b"http://purl.oclc.org/ooxml/", b"http://schemas.openxmlformats.org/"
+STRICT = re.compile(rb"http://purl.oclc.org/ooxml/(\w+)/")
+TRANSITIONAL = rb"http://schemas.openxmlformats.org/\1/2006/"
 NO_RESULT = re.compile(rb"(?:</(?:\w+:)?f>|<f [^>]*/>)(?!\s*<(?:\w+:)?v>[^<])")
 PERCENT = re.compile("[0#] ?%")
 PRICE_HEADINGS = re.compile(r"(?i)(feature|name|test)\b"), re.compile(r"(?i)(price|cost)\b")
 
 
-def read_rows(file: BinaryIO, options: ReadOptions, cells: Cells) -> tuple[list[Row], set[int]]:
+def read_rows(file: BinaryIO, cells: Cells) -> tuple[list[Row], set[int]]:
     """With the numbers of the columns that are shown as percentages."""
     import openpyxl  # slow to import, and most runs never need it
 
@@ -33,19 +34,15 @@ def read_rows(file: BinaryIO, options: ReadOptions, cells: Cells) -> tuple[list[
     try:
         archive = zipfile.ZipFile(file)
         check_size(unpacked=sum(part.file_size for part in archive.infolist()))
-        parts = {
-            name: archive.read(name)
-            for name in archive.namelist()
-            if name.endswith(("xml", "rels"))
-        }
-        if STRICT + b"spreadsheetml" in parts.get("xl/workbook.xml", b""):
+        parts = {x: archive.read(x) for x in archive.namelist() if x.endswith(("xml", "rels"))}
+        if b"spreadsheetml" in STRICT.findall(parts.get("xl/workbook.xml", b"")):
             file = _as_transitional(parts)
         with warnings.catch_warnings(action="ignore"):  # about styles that we do not read
             opened = partial(openpyxl.load_workbook, file, read_only=True, keep_links=False)
-            sheet = choose_sheet(opened(data_only=True).worksheets, options.sheet, cells)
+            sheet = choose_sheet(opened(data_only=True).worksheets, cells)
             may_lack_results = any(map(NO_RESULT.search, parts.values()))
             formulas = opened()[sheet.title] if may_lack_results else None
-            rows = list(filled_rows(sheet, options, formulas))
+            rows = list(filled_rows(sheet, cells.options, formulas))
             percentages = _percentages(sheet)
     except TafaError:
         raise
@@ -69,14 +66,12 @@ def _as_transitional(parts: dict[str, bytes]) -> BinaryIO:
     file = BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, content in parts.items():
-            archive.writestr(
-                name, re.sub(STRICT + rb"(\w+)/", TRANSITIONAL + rb"\1/2006/", content)
-            )
+            archive.writestr(name, STRICT.sub(TRANSITIONAL, content))
     return file
 
 
-def choose_sheet(sheets: list[Any], wanted: str | None, cells: Cells) -> Any:
-    if wanted is None and cells.is_price_list and len(sheets) > 1:
+def choose_sheet(sheets: list[Any], cells: Cells) -> Any:
+    if (wanted := cells.options.sheet) is None and cells.is_price_list and len(sheets) > 1:
         priced = [sheet for sheet in sheets if has_prices(sheet)]
         if len(priced) == 1:
             return priced[0]
@@ -86,24 +81,20 @@ def choose_sheet(sheets: list[Any], wanted: str | None, cells: Cells) -> Any:
         by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
         by_name |= {tidy(sheet.title).casefold(): sheet for sheet in sheets}
         if (key := tidy(str(wanted)).casefold()) not in by_name:
-            raise TafaError(f"has no sheet '{wanted}'; --sheet takes {titles(sheets)}")
+            raise fault("no_sheet", text=str(wanted), sheets=[sheet.title for sheet in sheets])
         return by_name[key]
     sizes = {sheet: table_size(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
     tables = [sheet for sheet, size in sizes.items() if size]
     if len(tables) > 1:
         if sizes[tables[0]] < max(sizes.values()):
-            raise TafaError(f"has several tables; pass --sheet with one of {titles(tables)}")
-        cells.notes.append(f"read the first of the sheets {titles(tables)}; --sheet picks another")
+            raise fault("sheets", sheets=[sheet.title for sheet in tables])
+        cells.note("first_sheet", sheets=[sheet.title for sheet in tables])
     return (tables or sheets)[0]
 
 
 def has_prices(sheet: Any) -> bool:
     tops = islice(filled_rows(sheet, ReadOptions()), 10)
     return any(all(any(map(x.match, row.cells)) for x in PRICE_HEADINGS) for row in tops)
-
-
-def titles(sheets: list[Any]) -> str:
-    return some([f"'{sheet.title}'" for sheet in sheets], shown=10)
 
 
 def table_size(sheet: Any) -> int:
@@ -133,10 +124,8 @@ def _values(sheet: Any, formulas: Any) -> Iterator[Sequence[Any]]:
     formulas.reset_dimensions()
     for results, written in zip(sheet.iter_rows(), formulas.iter_rows(), strict=True):
         yield [
-            UNSAVED
-            if own.data_type == "f" and cell.value is None and cell.data_type == "n"
-            else cell.value
-            for cell, own in zip(results, written, strict=True)
+            UNSAVED if (f.data_type, c.data_type, c.value) == ("f", "n", None) else c.value
+            for c, f in zip(results, written, strict=True)
         ]
 
 

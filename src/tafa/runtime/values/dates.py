@@ -20,7 +20,7 @@ CLOCK = re.compile(
     r" ?([ap]m)? ?(?:Z|UTC|([-+])(\d\d):?(\d\d)?)?",
     re.IGNORECASE,
 )
-DURATION = re.compile(r"(-?)(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+DURATION = re.compile(r"(-?)(?:(\d+) days?,? \+?)?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 MOST_DAYS = 100_000  # from 1970, for a date
 UNAMBIGUOUS = ("%Y %m %d", "%Y %m", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
 ORDERS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y")}
@@ -61,8 +61,9 @@ def parse_seconds(text: str) -> float | None:
     if (duration := DURATION.fullmatch(text)) is None:
         return parse_clock(text)
     sign, days, hours, minutes, seconds = duration.groups("0")
-    total = int(days) * DAY + int(hours) * HOUR + int(minutes) * 60 + float(seconds)
-    return -total if sign else total
+    clock = int(hours) * HOUR + int(minutes) * 60 + float(seconds)
+    # Python writes an hour less than nothing as '-1 day, 23:00:00'.
+    return int(sign + days) * DAY + (-clock if sign and days == "0" else clock)
 
 
 def show_seconds(seconds: float) -> str:

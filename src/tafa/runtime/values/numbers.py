@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
+from tafa.runtime.values.text import markers
+
 CURRENCY = r"[A-Z]{0,3}[$¢£¥\u20a0-\u20bf]|USD|EUR|GBP|CAD|AUD|CHF|JPY|CNY|INR|Rs\.?|kr\.?"
 UNIT = r"%|(?!st$|nd$|rd$|th$)°?[^\W\d_]{1,10}(?:/[^\W\d_]{1,5})?"
 EXPONENT = r"(?:[eE][-+]?\d+)?"
@@ -57,9 +59,12 @@ def parse_numbers(texts: Iterable[str], decimal: str) -> tuple[dict[str, float],
         del units[""]  # A currency sign is often left off; the k of 10k cannot be.
     common = max(units, key=units.__getitem__, default="")
     allowed = {common, ""} if is_currency(common) else {common}
-    return {
-        text: value for text, (value, unit) in amounts.items() if unit in allowed or value == 0
-    }, common
+    return {text: x for text, (x, unit) in amounts.items() if unit in allowed or x == 0}, common
+
+
+def marked_empty(name: str, missing: Iterable[str]) -> set[float]:
+    """Markers that are numbers count by their value, so that -200 also covers -200,0."""
+    return set(parse_numbers(markers(name, missing), ".")[0].values())
 
 
 def without_bound(text: str) -> str:
@@ -91,11 +96,8 @@ def decimal_among(texts: Iterable[str], remembered: str | None) -> str | None:
     votes = _votes(texts)
     if votes.keys() <= {remembered}:
         return remembered
-    return (
-        next(iter(votes))
-        if len(votes) == 1 and (not remembered or votes.total() >= FEW_VOTES)
-        else UNCLEAR
-    )
+    is_clear = len(votes) == 1 and (not remembered or votes.total() >= FEW_VOTES)
+    return next(iter(votes)) if is_clear else UNCLEAR
 
 
 def _votes(texts: Iterable[str]) -> Counter[str]:

@@ -10,7 +10,7 @@ from tafa.core.errors import unknown
 from tafa.core.text import quoted, some
 from tafa.runtime.values.numbers import PLAIN
 from tafa.runtime.values.reading import Reading, Remarks
-from tafa.runtime.values.text import EMPTY, as_text, level, loosely
+from tafa.runtime.values.text import EMPTY, as_text, level, loosely, markers
 
 YES_OR_NO = {"True": "1", "False": "0", "1": "True", "0": "False"}
 
@@ -25,7 +25,7 @@ class LevelReading(Reading):
 
     def _read(self, given: Any, remarks: Remarks) -> str | None:
         text = as_text(given)
-        if text in self.missing or level(text) in self.missing:
+        if self.missing and {text, level(text)} & markers(self.name, self.missing):
             return None
         for spelt in (text, level(text), YES_OR_NO.get(level(text))):
             if spelt in self.named:

@@ -11,7 +11,7 @@ from tafa.core.text import plain_number, quoted
 from tafa.runtime.values import dates, numbers
 from tafa.runtime.values.reading import Reading, Remarks
 from tafa.runtime.values.spelling import UNITS, Spelling, number_in
-from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS, is_empty, loosely, tidy
+from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS, is_empty, loosely, markers, tidy
 
 FAR, FAR_BELOW = 1.0, 5  # spans of the training values beyond their end; or times below the least
 TRUTH = {"true": 1.0, "false": 0.0}
@@ -26,20 +26,18 @@ class NumberReading(Reading):
     def settled_by(self, texts: list[str]) -> Self:
         """New cases may show their order of dates, or that they have the other decimal mark."""
         own = self.spelling
-        order = own.date_order or (
-            dates.evident_order(texts) if own.kind in ("date", "any") else None
-        )
+        order = own.date_order or dates.evident_order(texts if own.kind in ("date", "any") else ())
         decimal = numbers.decimal_among(texts, own.decimal)
         return replace(self, spelling=replace(own, decimal=decimal, date_order=order))
 
     def show(self, number: float) -> str:
-        """As the table would write it."""
+        """Write it as the table would, and so exactly that it reads back as the same number."""
         kind, unit = self.spelling.kind, self.spelling.unit
         if kind == "date":
             return dates.show_date(number)
         if kind in ("time", "duration"):
             return dates.show_seconds(number * UNITS[kind])
-        text = plain_number(100 * number if unit == "%" else number)
+        text = plain_number(100 * number if unit == "%" else number, 15)
         text = text.replace(".", ",") if self.spelling.decimal == "," else text
         return f"{text}{unit}" if unit in ("", "%") else f"{text} {unit}"
 
@@ -86,7 +84,7 @@ class NumberReading(Reading):
 
     def _of_text(self, text: str, remarks: Remarks) -> float:
         kind, bare = self.spelling.kind, numbers.without_bound(text)
-        if text in EMPTY_AMONG_NUMBERS or text in self.missing:
+        if text in EMPTY_AMONG_NUMBERS or text in markers(self.name, self.missing):
             return nan
         if kind != "number" and (moment := self._moment(text)) is not None:
             return moment
@@ -94,9 +92,8 @@ class NumberReading(Reading):
             return TRUTH[text.lower()]
         amount = None if kind == "duration" else self._amount(bare)
         if amount is None:
-            example = f" such as {self.show(self.high)}" * (kind not in ("number", "any"))
-            wanted = kind.replace("any", "number")
-            raise TafaError(f"{quoted(text)} is not a {wanted}{example}", "wrong_kind")
+            wanted = f"{kind} such as {self.show(self.high)}" if kind in UNITS else "number"
+            raise TafaError(f"{quoted(text)} is not a {wanted}", "wrong_kind")
         number, unit = amount
         if unit and kind != "any" and not _is_same_unit(unit, own := self.spelling.unit):
             has = f"is in '{own}'" if own else "has no unit"
@@ -158,12 +155,10 @@ class NumberReading(Reading):
 
     @cached_property
     def _missing_numbers(self) -> set[float]:
-        return set(numbers.parse_numbers(self.missing, ".")[0].values())
+        return numbers.marked_empty(self.name, self.missing)
 
 
 def _is_same_unit(one: str, other: str) -> bool:
     """Letter case is free, but mU is not MU."""
-    is_other_prefix = (
-        {one[:1], other[:1]} == {"m", "M"} and one[1:2].isupper() and one[1:] == other[1:]
-    )
-    return loosely(one) == loosely(other) and not is_other_prefix
+    is_mega = {one[:1], other[:1]} == {"m", "M"} and one[1:2].isupper() and one[1:] == other[1:]
+    return loosely(one) == loosely(other) and not is_mega

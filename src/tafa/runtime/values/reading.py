@@ -14,7 +14,7 @@ Remarks: TypeAlias = dict[str, list[str]]  # by their code: "range", "bound" or 
 @dataclass(frozen=True, eq=False)
 class Reading(ABC):
     name: str
-    missing: Sequence[str]  # further markers of an empty value
+    missing: Sequence[str]  # further markers of an empty value, each as TEXT or COLUMN=TEXT
 
     def value(self, given: Any, remarks: Remarks) -> Value:
         """Return the value, or None if it is empty, and add any doubt about it to `remarks`.
@@ -24,8 +24,7 @@ class Reading(ABC):
         try:
             return self._read(given, remarks)
         except TafaError as error:
-            fields = {"feature": self.name, "cause": str(error)}
-            raise TafaError(f"column '{self.name}': {error}", error.code, **fields) from None
+            raise error.at(f"column '{self.name}'", feature=self.name, cause=str(error)) from None
 
     @property
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 from typing import Any
 
 # Matched by case, because Na is sodium.
@@ -21,6 +22,13 @@ def tidy(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
     return " ".join(text.split())
+
+
+def markers(name: str, missing: Iterable[str]) -> set[str]:
+    """Return the markers of an empty value in a column. 'smoker=99' gives 99 to that one alone."""
+    parts = {tidy(each): each.rpartition("=") for each in missing}
+    own = (text for column, _, text in parts.values() if loosely(tidy(column)) == loosely(name))
+    return {*parts, *map(tidy, own)}
 
 
 def loosely(text: str) -> str:
@@ -44,3 +52,10 @@ def as_text(value: Any) -> str:
 def is_empty(value: Any) -> bool:
     """The empty objects of NumPy and pandas are known by their text, which spares an import."""
     return str(value) in ("None", "nan", "NaN", "NaT", "<NA>")
+
+
+def levels_of(texts: Collection[str]) -> dict[str, str]:
+    """Give each text its level. Codes such as 250.0 and 250.00 stay apart where both occur."""
+    codes = [level(text) for text in texts if WHOLE_WITH_POINT.fullmatch(text)]
+    keeps_zeros = len(set(codes)) < len(codes)
+    return {text: text if keeps_zeros and text[-1:].isdigit() else level(text) for text in texts}
