@@ -23,7 +23,16 @@ def save_chart(figure: Any, path: Path) -> None:
         if (suffix := path.suffix.lower()) == ".svg":
             scratch.write_text(svg(figure), encoding="utf-8")
         else:
-            figure.savefig(scratch, format=suffix[1:], dpi=150)
+            try:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    warnings.filterwarnings("error", r"Glyph \d+ ")
+                    figure.savefig(scratch, format=suffix[1:], dpi=150)
+            except UserWarning as warning:
+                cure = "save it as SVG, or install such a font and delete Matplotlib's cache"
+                letter = chr(int(str(warning).split()[1]))
+                cause = f"no installed font has the letter '{letter}'"
+                raise TafaError(f"cannot draw {path}: {cause}; {cure}") from None
     print(f"Saved the chart to {path}")
 
 

@@ -1,5 +1,6 @@
 """What a flowchart is to learn: some rows, what a model made of them, and that model's goal."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from tafa.evaluation.rollout import Rollout
 from tafa.protocol.draft import Draft
 from tafa.protocol.flowchart import Question
 from tafa.protocol.questions import Questions
+from tafa.runtime.values import Spelling
 
 MOST_FEATURES = 24
 LEAST_SHARE, LEAST_ROWS = 0.005, 5  # at an end
@@ -17,9 +19,18 @@ MODELS_WEIGHT = 0.5  # of its predictions beside the labels, since they have les
 
 class Lesson:
     def __init__(
-        self, problem: Problem, rows: Rows, log: Rollout, lam: float, budget: float
+        self,
+        problem: Problem,
+        rows: Rows,
+        log: Rollout,
+        lam: float,
+        budget: float,
+        spellings: Sequence[Spelling] = (),
     ) -> None:
-        """`log` is the model's on the `rows`. Only the features that it buys are asked about."""
+        """`log` is the model's on the `rows`. Only the features that it buys are asked about.
+
+        With the features' `spellings`, the bounds of dates and times are round on a clock.
+        """
         self.problem, self.features, self.lam, self.budget = problem, problem.features, lam, budget
         task, shares, count = problem.task, log.bought.mean(axis=0), len(problem.features)
         self.labels = rows.y[:, None] if task.is_regression else np.eye(task.n_classes)[rows.y]
@@ -30,7 +41,7 @@ class Lesson:
             ranks[purchases] = range(len(purchases))
         allowed = np.argsort(-shares, kind="stable")[: min(MOST_FEATURES, (shares > 0).sum())]
         least = max(int(LEAST_SHARE * len(rows)), LEAST_ROWS)
-        self.questions = Questions(problem.features, rows.x, allowed, least)
+        self.questions = Questions(problem.features, rows.x, allowed, least, spellings)
         self._costs: dict[frozenset[int], float] = {}
 
     def loss(self, sums: Array, smoothing: float = 0) -> Array:

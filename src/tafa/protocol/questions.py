@@ -1,18 +1,27 @@
 """The questions that a flowchart may ask, with round numbers, and the best one for some rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from tafa.core import Array, Features
 from tafa.protocol.flowchart import Question
+from tafa.runtime.values.spelling import UNITS, Spelling
 
 BOUNDS = 22  # of a column, at most
 EMPTY = BOUNDS + 1  # the bin of a blank
+CLOCK_STEPS = np.array([0.001, 1, 10, 60, 300, 900, 3600, 6 * 3600, 24 * 3600])  # in seconds
 
 
 class Questions:
-    def __init__(self, features: Features, x: Array, allowed: Array, least: int) -> None:
+    def __init__(
+        self,
+        features: Features,
+        x: Array,
+        allowed: Array,
+        least: int,
+        spellings: Sequence[Spelling],
+    ) -> None:
         """Only the `allowed` features are asked about, and each side must keep `least` rows."""
         self.x, self.least = x, least
         self.columns = np.flatnonzero(np.isin(features.owner, allowed))
@@ -20,7 +29,8 @@ class Questions:
         self._bounds = np.full((len(self.columns), BOUNDS + 1), np.inf)
         self._bins = np.empty((len(self.columns), len(x)), np.int8)
         for place, column in enumerate(self.columns.tolist()):
-            bounds = _round_bounds(features, column, x[:, column])
+            seconds = UNITS.get(spellings[self.owner[place]].kind) if spellings else None
+            bounds = _round_bounds(features, column, x[:, column], seconds)
             self._bounds[place, : len(bounds)] = bounds
             bins = np.searchsorted(np.float32(features.encoded(column, bounds)), x[:, column])
             self._bins[place] = np.where(np.isnan(x[:, column]), EMPTY, bins)
@@ -58,8 +68,11 @@ class Questions:
         return losses.min(axis=1), whole, question
 
 
-def _round_bounds(features: Features, column: int, encoded: Array) -> Array:
-    """Near some quantiles, each rounded up as far as keeps it below the next."""
+def _round_bounds(features: Features, column: int, encoded: Array, seconds: int | None) -> Array:
+    """Near some quantiles, each rounded up as far as keeps it below the next.
+
+    A date, a time or a duration is rounded as on a clock, and `seconds` is its unit.
+    """
     values = np.sort(encoded[~np.isnan(encoded)])
     if not len(values):
         return np.empty(0)
@@ -67,6 +80,10 @@ def _round_bounds(features: Features, column: int, encoded: Array) -> Array:
         shares = (1 - np.cos(np.linspace(0, np.pi, BOUNDS + 3)[1:-1])) / 2
         levels = np.unique(values[(shares * len(values)).astype(int)])
     originals = np.unique(features.original(column, levels))
+    if seconds:
+        moments = originals * seconds
+        steps = CLOCK_STEPS[np.searchsorted(CLOCK_STEPS[1:], 1.01 * np.diff(moments))]
+        return np.ceil(moments[:-1] / steps - 1e-2) * steps / seconds
     digits = -np.floor(np.log10(np.diff(originals)) + 1e-3).astype(int)
     scales = 10.0**digits
     bounds = np.ceil(originals[:-1] * scales - 1e-2) / scales
