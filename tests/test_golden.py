@@ -18,6 +18,16 @@ def test_no_result_has_moved(today):
         pytest.fail(record.describe(moved), pytrace=False)
 
 
+@pytest.mark.parametrize(
+    ("method", "change"), [("sefa", {"beta": 0.00051}), ("ol", {"rate": 0.0501}), ("sefa", {})]
+)
+def test_a_method_moves_with_a_small_change_and_not_without(tmp_path, method, change):
+    only = {"datasets": ["ward"], "methods": [method], "method_settings": {method: change}}
+    changed = record.run_study(tmp_path, **only)
+    (policy,) = set(changed["cases"]["policy"])
+    assert (policy in record.moved(RECORD, changed)) == bool(change)
+
+
 def test_the_record_has_every_method():
     recorded = {policy.split("/")[2] for policy in RECORD["cases"]["policy"]}
     assert recorded == set(registry.builtin_names()), "add it to study.yaml, and run `make golden`"

@@ -6,13 +6,16 @@ its fingerprint.
 
 import json
 import sys
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
+from tafa.methods import sefa
+from tafa.networks.torch_tools import tensor, torch
 from tafa.study.planning.graph import JobGraph
 from tests.checkout import plan_of, run_in_process
 from tests.golden.inputs import write_inputs
@@ -27,11 +30,11 @@ If you did not mean to change any result, this is a bug in your change. If you d
 - Then run `make golden`, and commit tests/golden/."""
 
 
-def run_study(folder):
+def run_study(folder, **overrides):
     """The study's own jobs, in this process. It returns the three tables of the record."""
     write_inputs(folder)
-    with chdir(folder):
-        graph = JobGraph(plan_of(FOLDER / "study.yaml"))
+    with chdir(folder), sefa_in_double_precision():
+        graph = JobGraph(plan_of(FOLDER / "study.yaml", **overrides))
         jobs = [job for job in graph.experiments() if job.step != "timing"]
         run_in_process(graph, jobs)
     fingerprints = [
@@ -44,6 +47,30 @@ def run_study(folder):
         "weights": weights(folder / "results"),
         "fingerprints": pd.DataFrame(sorted(fingerprints), columns=["policy", "fingerprint"]),
     }
+
+
+@contextmanager
+def sefa_in_double_precision():
+    """In single precision, sefa's training follows the way that the processor rounds.
+
+    The gradient of a bias before a batch normalisation is zero but for rounding. Adam divides it
+    by its own size plus 1e-8, and so takes a whole step on noise, unless the noise is far smaller.
+    """
+    learn = sefa.Sefa.learn
+
+    def learn_in_doubles(self, setup):
+        torch.set_default_dtype(torch.float64)
+        try:
+            return learn(self, setup)
+        finally:
+            torch.set_default_dtype(torch.float32)
+
+    def doubles(array, device):
+        values = tensor(array, device)
+        return values.double() if values.is_floating_point() else values
+
+    with patch.object(sefa.Sefa, "learn", learn_in_doubles), patch.object(sefa, "tensor", doubles):
+        yield
 
 
 def recorded():
@@ -107,7 +134,7 @@ def weights(results):
         with np.load(folder / "agent.npz") as arrays:
             for place, key in _arrays(json.loads(arrays["manifest"].tobytes())["value"]):
                 array = arrays[key]
-                if array.dtype == np.float32 and array.size and np.isfinite(array).all():
+                if array.dtype.kind == "f" and array.size and np.isfinite(array).all():
                     rows.append((name, place, float(np.abs(array).mean())))
     return pd.DataFrame(rows, columns=["policy", "array", "size"])
 

@@ -1,6 +1,7 @@
-# Every method and sweep at a tiny size, laid over config.yaml. tests/test_golden.py runs it.
+# Every method, predictor and sweep at a tiny size, laid over config.yaml. tests/test_golden.py runs it.
 # Networks take only a few steps, so that another processor's rounding has no time to grow.
-datasets: [cube, ward, ward-risk, grid, gas-extract-grouped, syn2]
+datasets:
+  [cube, ward, ward-risk, ward-binned, ward-boosted, grid, gas-extract-grouped, syn2, cube-nm]
 methods:
   [tafa, tafa-plus, planner, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt,
    sympol, exact-greedy, cascade, cegb, static-boosted, workup, exhaustive, gdfs, sefa, eddi, ol,
@@ -10,16 +11,18 @@ results_dir: results
 timing_seconds: 0
 
 # These run on the table with prices, blanks and a cap, or on the data that they know.
+# Each must learn enough for its first purchase to pay. All cases start with the same urge but for
+# rounding, so a threshold that is chosen by luck can fall among them.
 method_settings:
   gdfs: {datasets: [ward], width: 16, horizon: 4, steps: 6, batch: 16, rounds: 2}
-  sefa: {datasets: [ward], width: 16, horizon: 4, steps: 4, samples: 4, rounds: 2, rate: 0.001}
+  sefa: {datasets: [ward], width: 16, horizon: 4, steps: 16, samples: 4, rounds: 2, rate: 0.02}
   eddi: {datasets: [ward], width: 16, horizon: 4, steps: 6, samples: 4, rounds: 2}
-  ol: {datasets: [ward], widths: [16, 8], horizon: 4, steps: 6, batch: 16, rounds: 2}
+  ol: {datasets: [ward], widths: [16, 8], horizon: 4, steps: 30, batch: 16, rounds: 2, rate: 0.05}
   cae: {datasets: [ward], sizes: [2], width: 16, steps: 10, tuning_steps: 4}
   permutation: {datasets: [ward], sizes: [1, 3], tuning_steps: 4}
   random: {datasets: [ward], horizon: 4}
   tafa-actor: {datasets: [ward], width: 16, warm_steps: 6, steps: 4, rounds: 2}
-  true-model: {datasets: [syn2], data: syn2}
+  true-model: {datasets: [syn2, cube-nm]}
 
 dataset_settings:
   cube:
@@ -68,7 +71,19 @@ dataset_settings:
         {width: 8, memory: 4, horizon: 4, batch: 8, pretrain_steps: 4, steps: 4, rounds: 2}
   ward-risk:
     <<: *ward
-    data: {source: table, path: ward.csv, target: risk, drop: [state], prices: prices.csv}
+    data: &risk {source: table, path: ward.csv, target: risk, drop: [state], prices: prices.csv}
+
+  # The other predictors, with one method.
+  ward-binned: &one_method
+    data: {source: table, path: ward.csv, target: state, drop: [risk], prices: prices.csv}
+    predictor: {kind: binned, thresholds: 4, width: 16, steps: 20, batch: 32}
+    lams: []
+    tree_lams: []
+    methods: {static: {lams: [0.004], search_rows: 150, tuning_steps: 8}}
+  ward-boosted:
+    <<: *one_method
+    data: *risk
+    predictor: {kind: boosted, copies: 4, leaves: 6, rounds: 8}
 
   # Generated files in the publishers' layouts: standardising, and a split by groups.
   grid: &few
@@ -92,4 +107,9 @@ dataset_settings:
     data: {source: syn2, rows: 300}
     predictor: {kind: gaussian}
     lams: []
-    methods: {true-model: {lams: [0.02]}}
+    methods: {true-model: {data: syn2, lams: [0.02]}}
+  cube-nm:
+    data: {source: cube-nm, rows: 300}
+    predictor: {kind: gaussian}
+    lams: []
+    methods: {true-model: {data: cube-nm, lams: [0.02]}}
