@@ -5,7 +5,7 @@ TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-install test-cluster test-conda lint golden bench publish publish-benchmark figures
+.PHONY: install demo test test-install test-cluster test-conda lint golden unchanged bench publish publish-benchmark figures
 
 # Makes an environment in the folder $(1). On Linux, plain `torch` brings several GB of CUDA
 # libraries, so only a GPU machine gets it.
@@ -52,6 +52,11 @@ lint: $(INSTALLED)
 # Records the golden results anew. It refuses those that moved while their fingerprint did not.
 golden: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/python -m tests.golden.record
+
+# Declares that the edits of plug-ins changed no result, so that stored results stay current. It
+# refuses if a golden result has moved. CHANGED lists any modules that were changed on purpose.
+unchanged: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/python -m tests.golden.unchanged $(CHANGED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks

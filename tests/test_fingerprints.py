@@ -2,7 +2,7 @@
 
 import pytest
 
-from tafa.study.planning import fingerprints
+from tafa.study.planning import fingerprints, identities
 
 PLUGIN = """
 from helper import SIZE
@@ -56,3 +56,18 @@ def test_a_helper_beside_the_plugin_is_part_of_it(digest):
 
 def test_the_digest_is_the_same_in_every_version_of_python(digest):
     assert digest() == "e0f026327a15"
+
+
+def test_the_reader_of_users_files_is_no_part_of_a_dataset(monkeypatch):
+    hashed = []
+    monkeypatch.setattr(fingerprints, "digest", lambda *parts: hashed.append(parts) or "")
+    monkeypatch.setattr(fingerprints, "_parse", fingerprints._parse.__wrapped__)
+    fingerprints.own_code.__wrapped__("tafa.data.datasets.ckd", "tafa.data.datasets")
+    assert len(hashed[-1]) == len(["ckd.py", "tabular.py"])
+
+
+def test_a_declaration_covers_one_edit_of_one_plugin(monkeypatch):
+    monkeypatch.setattr(identities, "_declared", lambda: {"plugin": {"edited": "first"}})
+    assert identities.as_stored("plugin", "edited") == "first"
+    assert identities.as_stored("plugin", "edited again") == "edited again"
+    assert identities.as_stored("other", "edited") == "edited"

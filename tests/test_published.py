@@ -11,7 +11,7 @@ from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
 from tests.test_docs import PAGES
 from tools import doc_tables
-from tools.published import PUBLISHED, ROOT, benchmark_plan, default_plan, published_jobs, states
+from tools.published import PUBLISHED, ROOT, all_states, default_plan, published_jobs, states
 
 RESULTS = Results(PUBLISHED)
 
@@ -37,9 +37,9 @@ def test_no_claim_about_quality_fails_on_mnist_while_our_trees_are_below_the_aut
     assert set(judge(RESULTS).query("dataset == 'mnist' and verdict == 'fails'")["claim"]) <= {"2"}
 
 
-def test_the_published_benchmark_has_the_jobs_of_its_preset_and_no_others():
-    found = states(Results(PUBLISHED / "benchmark"), benchmark_plan())
-    assert {state for counts in found.values() for state, _ in counts} <= {"current", "stale"}
+def test_both_published_runs_are_current_and_have_the_jobs_of_their_configs():
+    others = {key for counts in all_states().values() for key in counts} - {("current", "")}
+    assert not others, "after an edit that changes no result, run `make unchanged`"
 
 
 def test_a_published_job_is_stale_if_its_parent_is():

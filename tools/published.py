@@ -69,11 +69,15 @@ def states(results: Results, plan: Plan) -> dict[str, Counter]:
     return counts
 
 
-def main() -> None:
+def all_states() -> dict[str, Counter]:
+    """The states of the study's jobs, and then of the benchmark's."""
     results = Results(PUBLISHED)
-    parts = states(results, default_plan(datasets=results.datasets))
-    parts |= states(Results(PUBLISHED / "benchmark"), benchmark_plan())
-    for part, counts in parts.items():
+    study = states(results, default_plan(datasets=results.datasets))
+    return study | states(Results(PUBLISHED / "benchmark"), benchmark_plan())
+
+
+def main() -> None:
+    for part, counts in all_states().items():
         found = (
             f"{count} jobs {f'of {method} ' if method else ''}{state}"
             for (state, method), count in counts.items()

@@ -1,7 +1,7 @@
 """Runs the golden study, compares it with the record, and with `make golden` records it anew.
 
-The record has each policy's purchases and losses, the size of its learnt weights, and
-its fingerprint.
+The record has each policy's purchases and losses, and the size of its learnt weights. It also has
+the built-in datasets in outline, the fingerprint of each result, and each plug-in's identity.
 """
 
 import json
@@ -18,11 +18,13 @@ from tafa.methods import sefa
 from tafa.networks.torch_tools import tensor, torch
 from tafa.study.planning.graph import JobGraph
 from tests.checkout import plan_of, run_in_process
+from tests.golden import datasets, plugins
 from tests.golden.inputs import write_inputs
 
 FOLDER = Path(__file__).parent
 # Another processor rounds differently, which moves numbers a little and may break a near tie.
 SAME_CASES, LOSS_TOLERANCE, WEIGHT_TOLERANCE = 0.95, 5e-5, 1e-4
+FINGERPRINTS = "result", "fingerprint", "plugins"
 ADVICE = """
 If you did not mean to change any result, this is a bug in your change. If you did mean to:
 - For a change to shared code, raise REVISION in src/tafa/study/planning/fingerprints.py, so that
@@ -31,22 +33,31 @@ If you did not mean to change any result, this is a bug in your change. If you d
 
 
 def run_study(folder, **overrides):
-    """The study's own jobs, in this process. It returns the three tables of the record."""
+    """The study's own jobs, in this process. It returns the tables that are about policies."""
     write_inputs(folder)
     with chdir(folder), sefa_in_double_precision():
         graph = JobGraph(plan_of(FOLDER / "study.yaml", **overrides))
         jobs = [job for job in graph.experiments() if job.step != "timing"]
         run_in_process(graph, jobs)
     fingerprints = [
-        (job.folder.relative_to("results").as_posix(), job.fingerprint)
+        (job.folder.relative_to("results").as_posix(), job.fingerprint, sorted(_plugins_of(job)))
         for job in jobs
         if job.step == "rollout"
     ]
     return {
         "cases": cases(folder / "results"),
         "weights": weights(folder / "results"),
-        "fingerprints": pd.DataFrame(sorted(fingerprints), columns=["policy", "fingerprint"]),
+        "fingerprints": pd.DataFrame(sorted(fingerprints), columns=FINGERPRINTS),
     }
+
+
+def run_all():
+    """Every table of the record, as the code gives it today."""
+    with TemporaryDirectory() as scratch:
+        tables = run_study(Path(scratch))
+        tables["outlines"], fingerprints = datasets.outlines(Path(scratch, "fetched"))
+    both = tables["fingerprints"], pd.DataFrame(fingerprints, columns=FINGERPRINTS)
+    return tables | {"fingerprints": pd.concat(both), "plugins": plugins.table()}
 
 
 @contextmanager
@@ -78,7 +89,7 @@ def recorded():
 
 
 def moved(old, new):
-    """By policy, how its results differ by more than rounding can explain."""
+    """By policy or dataset, how it differs by more than rounding can explain."""
     found, now = {}, dict(list(new["cases"].groupby("policy")))
     sizes = old["weights"].merge(new["weights"], on=["policy", "array"])
     for row in sizes[
@@ -98,18 +109,19 @@ def moved(old, new):
             found[policy] = (
                 f"{(~(same & close)).sum()} of {len(same)} cases have other purchases or losses"
             )
-    return found
+    return found | datasets.moved(old["outlines"], new["outlines"])
 
 
 def unexplained(old, new):
-    """The policies that moved, though their fingerprints say that stored results are current."""
-    unchanged = set(old["fingerprints"].merge(new["fingerprints"])["policy"])
-    return {policy: how for policy, how in moved(old, new).items() if policy in unchanged}
+    """The results that moved, though their fingerprints say that stored ones are current."""
+    both = old["fingerprints"].merge(new["fingerprints"], on=["result", "fingerprint"])
+    unchanged = set(both["result"])
+    return {result: how for result, how in moved(old, new).items() if result in unchanged}
 
 
-def describe(policies):
-    lines = [f"  {policy}: {how}" for policy, how in sorted(policies.items())]
-    return "\n".join([f"The results of {len(lines)} policies have moved:", *lines[:10], ADVICE])
+def describe(results):
+    lines = [f"  {result}: {how}" for result, how in sorted(results.items())]
+    return "\n".join([f"{len(lines)} results have moved:", *lines[:10], ADVICE])
 
 
 def policies(results):
@@ -150,10 +162,25 @@ def _arrays(node, place="agent"):
             yield from _arrays(child, f"{place}.{index}")
 
 
-if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        tables = run_study(Path(scratch))
-    if policies_moved := unexplained(recorded(), tables):
-        sys.exit(f"Not recorded, since no fingerprint has changed.\n{describe(policies_moved)}")
-    for name, table in tables.items():
+def _plugins_of(job):
+    """The modules of the plug-ins that a job and its ancestors run."""
+    own = job.arguments["settings"] if job.step == "prepare" else job.arguments
+    return {own.get("module")}.union(*map(_plugins_of, job.parents)) - {None}
+
+
+def main():
+    old, new = recorded(), run_all()
+    if results := unexplained(old, new):
+        sys.exit(f"Not recorded, since no fingerprint has changed.\n{describe(results)}")
+    # A dataset whose files are not at hand keeps its record.
+    absent = set(old["outlines"]["result"]) - set(new["outlines"]["result"])
+    for name in ("outlines", "fingerprints"):
+        new[name] = pd.concat([new[name], old[name][old[name]["result"].isin(absent)]])
+    for name, table in new.items():
         table.to_parquet(FOLDER / f"{name}.parquet", index=False, compression="zstd")
+    if edited := plugins.edited(old["plugins"], new["plugins"]):
+        print(f"Recorded as changed, so their stored results are stale: {', '.join(edited)}")
+
+
+if __name__ == "__main__":
+    main()

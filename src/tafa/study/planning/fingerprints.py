@@ -14,12 +14,6 @@ from typing import Any, NamedTuple
 # the golden test will tell you. Every stored result then counts as stale.
 REVISION = 1
 
-# Where a built-in plug-in keeps the code that is its own.
-PLUGIN_PACKAGES = {
-    "tafa.methods.": ("tafa.methods.",),
-    "tafa.predictors.": ("tafa.predictors.",),
-    "tafa.data.datasets.": ("tafa.data.datasets.", "tafa.data.user"),
-}
 # Members of a plug-in's class that reach a fingerprint in other ways, or change no result.
 DECLARATIONS = {
     "look",
@@ -48,7 +42,7 @@ def own_code(module: str, package: str) -> str:
 
     def is_own(other: str) -> bool:
         if other.startswith("tafa.") or other == "tafa":
-            return other.startswith(PLUGIN_PACKAGES[f"{package}."])
+            return other.startswith(f"{package}.")
         is_installed = home is not None and home.name in ("site-packages", "dist-packages")
         return _top(other) == _top(module) or (not is_installed and _root(other) == home)
 

@@ -12,8 +12,9 @@ from tafa.data.datasets import SOURCES, source_of
 from tafa.methods.registry import METHODS
 from tafa.predictors import PREDICTORS
 from tafa.study.figures import catalogue
+from tafa.study.planning import identities
 from tafa.study.planning.config import DATA_KEYS
-from tafa.study.planning.fingerprints import REVISION, all_code, digest, own_code
+from tafa.study.planning.fingerprints import REVISION, all_code, digest
 from tafa.study.planning.plan import Plan
 from tafa.study.results.layout import Cell
 from tafa.study.steps import STEPS
@@ -140,7 +141,7 @@ class JobGraph:
 
     def _fetch(self, path: str) -> Job:
         module, file = self.remote_files[path]
-        identity = digest(file.sha256 or file.lines or [file.urls, file.members])
+        identity = identities.as_stored(path, identities.of_file(file))
         return Job("fetch", Cell(), self.layout.raw, {"module": module, "path": path}, [], identity)
 
     def _prepare(self, cell: Cell) -> Job:
@@ -263,9 +264,5 @@ def _settings(plugin: Any, only: Any = None) -> dict[str, Any]:
     }
 
 
-@cache
 def _identity(plugins: Catalogue, module: str) -> str:
-    """A plug-in's own code, and its defaults, some of which it may inherit from shared code."""
-    kind = plugins.find(module, module)
-    defaults = [f.default for f in fields(kind) if isinstance(f.default, int | float | str)]
-    return digest(own_code(module, plugins.package), defaults)
+    return identities.as_stored(module, identities.of_plugin(plugins, module))
