@@ -3,29 +3,37 @@
 import gzip
 import hashlib
 import io
-import shutil
+import re
+import tarfile
 import threading
 import time
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from urllib.parse import urlparse
 
 import numpy as np
 import pytest
 
 from tafa.core import TafaError
-from tafa.data.datasets import SOURCES, big5
+from tafa.data.datasets import SOURCES, RemoteFile, big5
 from tafa.data.download import fetch
 
 FILES = {file.path: file for name in SOURCES.builtin for file in SOURCES.find(name).files}
 
 
 def zipped(members):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, True, 1) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def tarred(members):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz", compresslevel=1) as archive:
+        for name, content in members.items():
+            (member := tarfile.TarInfo(name)).size = len(content)
+            archive.addfile(member, io.BytesIO(content))
     return buffer.getvalue()
 
 
@@ -57,7 +65,8 @@ CONTENT = {
     "mnist/t10k-images-idx3-ubyte.gz": idx([2051, 1, 28, 28], [51] * 784),
     "mnist/t10k-labels-idx1-ubyte.gz": idx([2049, 1], [4]),
 }
-GRID = "grid/Data_for_UCI_named.csv"
+CONTENT |= {f"fashion-{path}": content for path, content in CONTENT.items() if "mnist" in path}
+GRID, SPAM, BANK = "grid/Data_for_UCI_named.csv", "spam/spambase.data", "bank/bank-full.csv"
 GAS_INNER = {
     "__MACOSX/._HT_Sensor_dataset.dat": b"junk",
     "HT_Sensor_dataset.dat": CONTENT["gas/HT_Sensor_dataset.dat"],
@@ -77,6 +86,11 @@ PAGES = {
     ),
     # Only the second of mnist's hosts answers.
     **{f"/cvdf-datasets/{path}": content for path, content in CONTENT.items() if "mnist" in path},
+    **{
+        f"/zalandoresearch/fashion-mnist/raw/master/data/{path.replace('-mnist', '')}": content
+        for path, content in CONTENT.items()
+        if "fashion" in path
+    },
 }
 FAULTS = {
     "cut": "IncompleteRead",
@@ -95,9 +109,9 @@ class Publisher(BaseHTTPRequestHandler):
         fault = self.server.faults.pop(0) if self.server.faults else None
         if fault == "stalled":
             return time.sleep(1.5)
-        if fault == "busy" or self.path not in PAGES:
+        if fault == "busy" or self.path not in self.server.pages:
             return self.send_error(503 if fault else 404)
-        page = PAGES[self.path]
+        page = self.server.pages[self.path]
         body = {
             "corrupt": page[:60] + bytes(8) + page[68:],
             "html": b"<html>Down for maintenance</html>",
@@ -114,22 +128,30 @@ class Publisher(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:
-        server.faults, server.requests = [], 0
+        server.pages, server.faults, server.requests = PAGES, [], 0
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
 
 
+def served(path, server):
+    """The real entry, with the test server in the place of each host."""
+    pages = (urlparse(url).path for url in FILES[path].urls)
+    urls = tuple(f"http://127.0.0.1:{server.server_port}{page}" for page in pages)
+    return replace(FILES[path], urls=urls, installed=None)
+
+
 def local(path, server):
-    """The real entry, with the test server's address and the checks of the small content."""
-    file, content = FILES[path], CONTENT[path]
-    plain = content if path.endswith(".gz") else content.replace(b"\r\n", b"\n")
-    return replace(
-        file,
-        urls=tuple(f"http://127.0.0.1:{server.server_port}{urlparse(u).path}" for u in file.urls),
-        sha256=file.sha256 and hashlib.sha256(plain).hexdigest(),
-        lines=file.lines and 3,
-    )
+    """The same, with the checks of the small content."""
+    file, checksum = served(path, server), hashlib.sha256(CONTENT[path]).hexdigest()
+    return replace(file, sha256=file.sha256 and checksum, lines=file.lines and 3)
+
+
+def fetched(content, folder, file):
+    """What `fetch` makes of this content in a mirror."""
+    (folder / file.path).parent.mkdir(exist_ok=True)
+    (folder / file.path).write_bytes(content)
+    return fetch(replace(file, urls=(), installed=None), folder / "raw", folder).read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -139,6 +161,7 @@ def local(path, server):
         ("gas", [1, 2], [*range(1, 9), 26.1, 59.2]),
         ("grid", [1, 0], [1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 12]),
         ("mnist", [7, 1, 4], [1] * 256),
+        ("fashion-mnist", [7, 1, 4], [1] * 784),
     ],
 )
 def test_each_archive_is_fetched_and_read(server, tmp_path, source, labels, first_row):
@@ -184,14 +207,26 @@ def test_an_installed_copy_comes_before_a_download(server, tmp_path):
     assert (fetch(file, tmp_path / "raw").read_bytes(), server.requests) == (CONTENT[GRID], 0)
 
 
-def test_a_tar_archive_is_unpacked(server, tmp_path, monkeypatch):
-    path, content = "regression/housing.csv", b"rooms,median_house_value\n3,1000\n"
-    (tmp_path / "housing").mkdir()
-    (tmp_path / "housing/housing.csv").write_bytes(content)
-    archive = Path(shutil.make_archive(tmp_path / "packed", "gztar", tmp_path, "housing"))
-    monkeypatch.setitem(CONTENT, path, content)
-    monkeypatch.setitem(PAGES, urlparse(FILES[path].urls[0]).path, archive.read_bytes())
-    assert fetch(local(path, server), tmp_path / "raw").read_bytes() == content
+TEXTS = b"a,b\n1,2\n", b"a,b\n1,2", b"a,b\r\n1,2\r\n", b"a,b\r\n1,2"
+
+
+@pytest.mark.parametrize("published", TEXTS)
+@pytest.mark.parametrize("path", ["table.csv", "table.csv.gz"])
+def test_a_copy_with_other_line_ends_or_packing_is_the_same_file(tmp_path, path, published):
+    file = RemoteFile(path, (), sha256=hashlib.sha256(published).hexdigest())
+    unpack = gzip.decompress if path.endswith(".gz") else bytes
+    for text in (*TEXTS, b"a,b\r\n1,2\n"):
+        for copy in (text, gzip.compress(text)):
+            assert unpack(fetched(copy, tmp_path, file)) == text
+    for other in (b"a,b\n1,3\n", b"a,b\n1,", b"a,b1,2\n", b"a,b\n\n1,2\n"):
+        with pytest.raises(TafaError, match="checksum is wrong"):
+            fetched(other, tmp_path, file)
+
+
+def test_a_binary_file_has_no_line_ends(tmp_path):
+    file = RemoteFile("labels", (), sha256=hashlib.sha256(b"\0\n\n").hexdigest())
+    with pytest.raises(TafaError, match="checksum is wrong"):
+        fetched(b"\0\r\n\r\n", tmp_path, file)
 
 
 def test_a_part_of_the_gas_file_does_not_pass_for_it(server, tmp_path):
@@ -205,3 +240,61 @@ def test_the_real_files_match_their_checksums(mirror, tmp_path):
         if file.sha256 and not file.installed:
             copy = fetch(replace(file, urls=()), tmp_path, mirror)
             assert copy.read_bytes() == (mirror / file.path).read_bytes()
+
+
+def test_mnist_passes_when_it_is_packed_anew(mirror, tmp_path):
+    for path in (path for path in FILES if path.startswith("mnist/")):
+        copy = gzip.compress(gzip.decompress((mirror / path).read_bytes()), 0)
+        assert fetched(copy, tmp_path, FILES[path]) == copy
+
+
+def as_published(mirror):
+    """The mirror's files, with the known differences from the publishers' undone."""
+    files = {path: (mirror / path).read_bytes() for path in FILES if (mirror / path).exists()}
+    files[SPAM] = files[SPAM].rstrip() + b"\r\n"
+    if b";" not in files[BANK]:
+        lines = files[BANK].lower().replace(b"\r", b"").replace(b",", b";")
+        files[BANK] = re.sub(rb"[a-z][a-z.-]*", rb'"\g<0>"', lines)
+    return files
+
+
+def publishers_pages(files):
+    def beside(folder, inside=""):
+        paths = (path for path in files if path.startswith(f"{folder}/"))
+        return {inside + path.partition("/")[2]: files[path] for path in paths}
+
+    archives = {
+        "45/heart+disease": beside("heart") | {"costs/heart-disease.cost": ""},
+        "94/spambase": beside("spam") | {"spambase.names": ""},
+        "102/thyroid+disease": beside("thyroid") | {"costs/ann-thyroid.cost": ""},
+        "222/bank+marketing": {
+            "bank-additional.zip": zipped({"bank-additional/bank-additional-full.csv": ""}),
+            "bank.zip": zipped(beside("bank") | {"bank.csv": ""}),
+        },
+        "362/gas+sensors+for+home+activity+monitoring": {
+            "HT_Sensor_metadata.dat": files["gas/HT_Sensor_metadata.dat"],
+            "HT_Sensor_dataset.zip": zipped(GAS_INNER),
+        },
+        "471/electrical+grid+stability+simulated+data": beside("grid"),
+    }
+    plain = (path for path in files if path.startswith(("ckd/", "physionet/", "mnist/")))
+    return {
+        **{f"/static/public/{name}.zip": zipped(members) for name, members in archives.items()},
+        "/static/public/890/data.csv": files["actg/AIDS_Classification.csv"],
+        "/_rawdata/BIG5.zip": zipped(beside("big5", "BIG5/")),
+        "/ageron/data/raw/main/housing.tgz": tarred(beside("regression", "housing/")),
+        **{urlparse(FILES[path].urls[0]).path: files[path] for path in plain},
+    }
+
+
+def test_each_real_file_is_downloaded_from_its_archive(server, mirror, tmp_path):
+    """The full gas table and fashion-mnist are too large, so their small stand-ins must do."""
+    files = as_published(mirror)
+    server.pages = publishers_pages(files)
+    for path, file in FILES.items():
+        if file.urls and file.sha256 and not file.installed:
+            assert fetch(served(path, server), tmp_path, attempts=1).read_bytes() == files[path]
+    for name, path in {"spam": SPAM, "bank": BANK}.items():
+        assert hashlib.sha256(files[path]).hexdigest() == FILES[path].sha256
+        tables = (SOURCES.find(name)().cases(folder) for folder in (tmp_path, mirror))
+        assert all(ours.equals(mirrored) for ours, mirrored in zip(*tables, strict=True))

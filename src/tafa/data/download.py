@@ -7,6 +7,7 @@ import tarfile
 import time
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +20,7 @@ from tafa.data.source import RemoteFile
 log = logging.getLogger(__name__)
 
 BROKEN_ARCHIVES = EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error
+GZIP_MARK = b"\x1f\x8b"
 
 
 def fetch(
@@ -42,7 +44,7 @@ def fetch(
             content = (
                 place.read_bytes() if isinstance(place, Path) else _download(place, file, timeout)
             )
-            _check(file, content)
+            content = _checked(file, content)
         except (TafaError, OSError, *BROKEN_ARCHIVES) as error:
             failures[str(place)] = getattr(error, "strerror", None) or error
             log.warning("cannot use %s: %s", place, error)
@@ -68,15 +70,31 @@ def _download(url: str, file: RemoteFile, timeout: float) -> bytes:
         return Path(path).read_bytes()
 
 
-def _check(file: RemoteFile, content: bytes) -> None:
-    """A checksum may be of the file as it is, or of its plain form: unpacked, or with LF ends."""
-    is_packed = file.path.endswith(".gz")
-    plain = gzip.decompress(content) if is_packed else content.replace(b"\r\n", b"\n")
-    found = {hashlib.sha256(form).hexdigest() for form in (content, plain)}
-    if file.sha256 and found.isdisjoint([file.sha256, *file.copies]):
-        raise TafaError("its checksum is wrong")
+def _checked(file: RemoteFile, content: bytes) -> bytes:
+    """Refuse any other file. Return this one, packed or not as its path says."""
+    is_packed = content.startswith(GZIP_MARK)
+    plain = gzip.decompress(content) if is_packed else content
+    if file.sha256 and not _matches(file, content):
+        if not any(_matches(file, form) for form in _with_any_line_ends(plain)):
+            raise TafaError("its checksum is wrong")
+        if not file.path.endswith(".gz"):
+            content = plain
     if file.lines and (lines := plain.strip().count(b"\n") + 1) != file.lines:
         raise TafaError(f"it has {lines:,} lines instead of {file.lines:,}")
+    return gzip.compress(plain, 1) if file.path.endswith(".gz") and not is_packed else content
+
+
+def _matches(file: RemoteFile, content: bytes) -> bool:
+    return hashlib.sha256(content).hexdigest() in (file.sha256, *file.copies)
+
+
+def _with_any_line_ends(plain: bytes) -> Iterator[bytes]:
+    yield plain
+    if b"\0" not in plain:  # in a binary file, those bytes are data
+        lines = plain.replace(b"\r\n", b"\n").removesuffix(b"\n")
+        for end in (b"\n", b"\r\n"):
+            yield (text := lines.replace(b"\n", end))
+            yield text + end
 
 
 def _advice(file: RemoteFile, mirror: Path | None, failures: dict[str, object]) -> str:

@@ -20,7 +20,7 @@ class RemoteFile:
     path: str  # in a mirror, and in the folder that the source reads from
     urls: tuple[str, ...]
     members: tuple[str, ...] = ()  # the way to it through archives, outermost first
-    sha256: str | None = None  # of a text file, with LF line ends: its copies differ in those
+    sha256: str | None = None  # a copy with other line ends or packing passes too
     lines: int | None = None  # stands in where no checksum is published
     copies: tuple[str, ...] = ()  # the checksums of other files that give the same table
     installed: str | None = None  # where a package of the system puts it

@@ -19,7 +19,7 @@ class Grid(Source):
             "grid/Data_for_UCI_named.csv",
             (f"{UCI}/471/electrical+grid+stability+simulated+data.zip",),
             ("Data_for_UCI_named.csv",),
-            "02bcd212dc31b6d1b9acbf8d7f7e722a50da917ae204ba34d9dbd3d824d2e255",
+            "7afc3154fed9cd65258b3403b60381fe6b0d832bf817a1ea4866395d05a84a83",
         ),
     )
 

@@ -16,7 +16,7 @@ class Spam(Tabular):
             "spam/spambase.data",
             (f"{UCI}/94/spambase.zip",),
             ("spambase.data",),
-            "6a9d51b4f1a6eea709779499090c38b877e177b71369797a2e939308e737cbbd",
+            "b1ef93de71f97714d3d7d4f58fc9f718da7bbc8ac8a150eff2778616a8097b12",
         ),
     )
 
