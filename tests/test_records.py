@@ -211,6 +211,14 @@ def test_a_table_of_error_costs_is_read_by_its_label(corner, rows):
     assert cost_matrix("costs", ["no", "yes"]).tolist() == [[0, 100], [1000, 0]]
 
 
+def test_the_columns_of_error_costs_are_known_by_what_they_hold():
+    Path("costs").write_text("yes,no,actual,remark\n100,0,no,checked\n0,1000,yes,\n")
+    assert cost_matrix("costs", ["no", "yes"]).tolist() == [[0, 100], [1000, 0]]
+    Path("costs").write_text("actual,no\nno,0\nyes,1000\n")
+    with pytest.raises(TafaError, match="the row of 'no': nothing is given for the class 'yes'"):
+        cost_matrix("costs", ["no", "yes"])
+
+
 def test_a_frame_of_error_costs_is_read_by_the_names_of_its_axes():
     turned = pd.DataFrame({"no": [0, 100], "yes": [1000, 0]}, index=["no", "yes"])
     by_answer = pd.Series({"no": 1000, "yes": 100}).rename_axis("predicted")

@@ -17,6 +17,7 @@ from tafa.data.user.files import read_cells
 from tafa.data.user.options import DEFAULTS, ReadOptions
 from tafa.data.user.prices import amounts
 from tafa.runtime.values.names import amount, find
+from tafa.runtime.values.numbers import readings
 from tafa.runtime.values.text import as_text, level
 
 TRUTH = {"actual", "actuals", "true", "truth", "real", "observed", "reference", "gold"}
@@ -31,7 +32,7 @@ def cost_matrix(given: Any, classes: Sequence[Any], hints: ReadOptions = DEFAULT
     with naming(given if is_file else "error_costs"):
         if not classes:
             raise TafaError("they apply to classes, and this target is a number")
-        given, label = _read(Path(given).expanduser(), hints) if is_file else (given, "")
+        given, label = _read(given, classes, hints) if is_file else (given, "")
         if isinstance(given, pd.DataFrame | pd.Series):
             label = "/".join(str(axis.name or "") for axis in given.axes)
             given = dict(given.iterrows()) if given.ndim == 2 else given
@@ -87,19 +88,20 @@ def _number_of(label: Any, classes: Sequence[Any]) -> int:
     return spelt.index(found)
 
 
-def _read(path: Path, hints: ReadOptions) -> tuple[dict[str, Any], str]:
-    """Return the costs by the classes in the first column, and the label of the two axes."""
+def _read(path: Path, classes: Sequence[Any], hints: ReadOptions) -> tuple[dict[str, Any], str]:
+    """Return the costs by the class of each row, and the label of the two axes."""
     cells = Cells(is_price_list=True, options=ReadOptions(header="yes"), hints=hints)
     read_cells(path, cells).check_rows()
-    if len(cells.names) < 2:
-        raise TafaError("needs a column of classes, and a column of costs")
     cells.check_formulas(cells.names)
-    reader, (first, *others) = ColumnReader(cells), cells.names
+    texts, spelt = (reader := ColumnReader(cells)).texts, [level(as_text(x)) for x in classes]
+    first = max(cells.names, key=lambda x: all(find(level(t), spelt) for t in texts[x]))
+    if not (others := [x for x in cells.names if x != first and any(map(readings, texts[x]))]):
+        raise TafaError("needs a column of classes, and a column of costs")
     rows = zip(*(amounts(reader, name) for name in others), strict=True)
     costs: dict[str, Any] = {}
-    for line, label, row in zip(cells.lines, reader.texts[first], rows, strict=True):
+    for line, label, row in zip(cells.lines, texts[first], rows, strict=True):
         if label in costs:
             raise cells.error(line, f"the class {quoted(label)} is given twice")
         by_answer = {name: cost for name, cost in zip(others, row, strict=True) if cost is not None}
-        costs[label] = by_answer if len(others) > 1 else row[0]
+        costs[label] = by_answer if others[1:] or find(level(others[0]), spelt) else row[0]
     return costs, "/".join([first, *cells.heading])
