@@ -1,9 +1,13 @@
-"""Files of format 1: a results folder of the golden study, and saved models.
+"""Files of format 1: results of the golden study, saved models, and saved cases.
 
-Release 1b07651 stored them, except for LATER_MODELS, which hold the kinds that it did not have.
+Release 1b07651 stored results.zip and MODELS. The rest were stored up to release aa5b48e, which
+also gave the recorded answers and saved the cases. No later release may store any of them again.
 """
 
+import importlib
 import json
+import pkgutil
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -12,28 +16,18 @@ import pandas as pd
 import pytest
 
 import tafa
+from tafa.cli import main
 from tafa.core import storage
 from tafa.evaluation.rollout import rollout
 from tafa.study import publish
 from tafa.study.report.claims import TOO_SMALL
 from tests import clinic
+from tests.format1 import answers
 
 FOLDER = Path(__file__).parent / "format1"
 MODELS = ["tafa-plus", "planner", "tafa-interp", "sklearn"]
 LATER_MODELS = ["wide-default", "cegb", "curved-planner", "clinical", "repriced", "forest"]
-KINDS = {
-    *("aaco-listing", "aaco-sampling", "agent", "boosted-trees", "cube-bayes", "dime-policy"),
-    *("exact-greedy-policy", "features", "fixed-set", "foreign-predictor", "gaussian"),
-    *("jafa-policy", "jafa-predictor", "masked-mlp", "model", "network", "planner-policy"),
-    *("plus-policy", "prices", "problem", "rows", "set-encoder", "soft-tree", "student-policy"),
-    *("target", "task", "template-policy", "tree-leaf", "tree-policy", "tree-split", "usage"),
-    "worth-network",
-    *("binned-mlp", "blend", "cascade-policy", "free-first", "lazy-trees", "prepared-planner"),
-    *("screen", "screened-policy", "screened-predictor"),
-    *("cells", "curve", "curve-point", "decision-task", "estimate", "flowchart", "flowchart-step"),
-    *("flowchart-question", "forest", "gain-network", "lookup-policy", "old-prices"),
-    *("rescored-predictor", "workup-policy", "spelling"),
-}
+ANSWERS = {path.stem: json.loads(path.read_bytes()) for path in FOLDER.glob("answers/*.json")}
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +35,19 @@ def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("format1")
     with zipfile.ZipFile(FOLDER / "results.zip") as archive:
         archive.extractall(folder)
-    tafa.load(FOLDER / "planner.tafa")  # imports every built-in method and predictor
     return folder
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    """The files in the folders of all formats, with those inside their archives."""
+    for module in pkgutil.walk_packages(tafa.__path__, "tafa."):
+        importlib.import_module(module.name)  # which registers its kinds
+    unpacked, folders = tmp_path_factory.mktemp("stored"), list(FOLDER.parent.glob("format*/"))
+    for path in (path for folder in folders for path in folder.rglob("*.zip")):
+        shutil.unpack_archive(path, unpacked / path.parent.name / path.stem)
+    files = (path for folder in (*folders, unpacked) for path in folder.rglob("*"))
+    return sorted(path for path in files if path.suffix in (".npz", ".tafa"))
 
 
 def kinds_in(path):
@@ -55,22 +60,25 @@ def kinds_in(path):
     return found - {False}
 
 
-def test_every_kind_has_a_fixture_that_opens(results):
-    files = [*results.rglob("*.npz"), *FOLDER.glob("*.tafa"), *FOLDER.glob("*.npz")]
-    assert all(storage.load(path) is not None for path in files)
-    assert set().union(*map(kinds_in, files)) == KINDS
+def test_every_kind_has_a_fixture_that_opens(stored):
+    for path in stored:
+        assert (tafa.load if path.suffix == ".tafa" else storage.load)(path) is not None
+    # Other tests register kinds of their own.
+    ours = {kind for kind, cls in storage._CLASSES.items() if cls.__module__.startswith("tafa.")}
+    assert "agent" in ours
+    assert not ours.difference(*map(kinds_in, stored)), "add a file to the newest tests/format*/"
 
 
-def test_each_stored_agent_repeats_its_stored_log(results):
-    paths = list(results.rglob("agent.npz"))
+def test_each_stored_agent_repeats_its_stored_log(stored):
+    paths = [path for path in stored if path.name == "agent.npz"]
     assert len(paths) > 30
     for path in paths:
         problem, test = (storage.load(path.parents[3] / f"{x}.npz") for x in ("problem", "test"))
         log = rollout(storage.load(path), problem, test["rows"])
-        stored = pd.read_parquet(path.with_name("rollouts.parquet"))
-        same = np.array(list(map(np.array_equal, log.purchases, stored["features"])))
+        then = pd.read_parquet(path.with_name("rollouts.parquet"))
+        same = np.array(list(map(np.array_equal, log.purchases, then["features"])))
         assert same.mean() >= 0.95, path  # another processor may break a near tie the other way
-        np.testing.assert_allclose(log.loss[same], stored["loss"][same], atol=1e-3)
+        np.testing.assert_allclose(log.loss[same], then["loss"][same], atol=1e-3)
 
 
 def test_the_results_folder_can_be_published_and_drawn(results, tmp_path):
@@ -106,3 +114,40 @@ def test_a_stored_case_resumes():
     case = tafa.load(FOLDER / "clinical.tafa").resume((FOLDER / "case.json").read_text("utf-8"))
     assert (case.features, case.rounds) == (["age"], 1)
     np.testing.assert_allclose(case.probabilities, [0.1926, 0.034, 0.7734], atol=1e-3)
+
+
+def assert_alike(found, expected, place):
+    """Numbers may differ by rounding. A later release may add keys, such as a column."""
+    if isinstance(expected, dict):
+        for key in expected:
+            assert_alike(found[key], expected[key], f"{place}, {key}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), f"{place}: {found} is not {expected}"
+        for index, pair in enumerate(zip(found, expected, strict=True)):
+            assert_alike(*pair, f"{place}, {index}")
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=1e-4, abs=1e-4), place
+    else:
+        assert pd.isna(found) if expected is None else found == expected, place
+
+
+@pytest.mark.parametrize(
+    ("name", "part"),
+    [(name, part) for name in sorted(ANSWERS) for part in ANSWERS[name] if part != "questions"],
+)
+def test_a_saved_model_gives_its_recorded_answers(name, part):
+    model, recorded = tafa.load(FOLDER / f"{name}.tafa"), ANSWERS[name]
+    assert_alike(getattr(answers, part)(model, recorded["questions"]), recorded[part], part)
+
+
+def test_every_saved_model_has_recorded_answers():
+    assert set(ANSWERS) == {path.stem for path in FOLDER.glob("*.tafa")}
+
+
+def test_a_model_from_a_file_still_reads_its_dates_units_and_decimal_commas(tmp_path):
+    model, output = FOLDER / "default-from-file.tafa", tmp_path / "answers.csv"
+    assert main(["predict", str(model), str(FOLDER / "export.csv"), "-o", str(output)]) == 0
+    found, expected = (
+        pd.read_csv(x).to_dict("list") for x in (output, FOLDER / "export-answers.csv")
+    )
+    assert_alike(found, expected, "export.csv")
