@@ -43,7 +43,7 @@ def test_imports_point_one_way_and_never_at_snakemake():
 
 def test_no_step_or_method_loads_a_heavy_library_by_being_imported():
     steps = [f"tafa.study.steps.{step}" for step in ("fitting", "evaluation")]
-    modules = ", ".join([*steps, *map(registry.module_name, registry.builtin_names())])
+    modules = ", ".join([*steps, *registry.METHODS.builtin.values()])
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "sklearn", "matplotlib", "pandas"} & set(loaded)

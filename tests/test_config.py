@@ -172,7 +172,7 @@ def test_the_two_searches_of_a_sweep_get_the_same_budget():
 
 @pytest.mark.parametrize("name", registry.builtin_names())
 def test_a_method_depends_on_no_other_and_no_predictor_on_any(name):
-    module = registry.module_name(name)
+    module = registry.METHODS.module(name)
     files = source_files((module,))
     methods = {
         file.parts[file.parts.index("methods") + 1] for file in files if "methods" in file.parts

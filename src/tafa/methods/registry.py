@@ -7,7 +7,7 @@ from tafa.core.plugins import Catalogue
 
 METHODS = Catalogue[Method]("method", "tafa.methods", Method)
 
-module_name, method_class = METHODS.module, METHODS.find
+method_class = METHODS.find
 
 
 def builtin_names() -> tuple[str, ...]:

@@ -16,7 +16,6 @@ NAME = "mlp"
 
 @dataclass(frozen=True)
 class PredictorSettings(PredictorFitter):
-    kind: str = NAME
     width: int = setting(128, minimum=1)
     steps: int = setting(6000, minimum=1)
     batch: int = setting(256, minimum=1)
