@@ -7,21 +7,21 @@ INSTALLED := .venv/installed
 
 .PHONY: install demo test test-install test-cluster test-conda lint golden unchanged bench publish publish-benchmark figures
 
-# Makes an environment in the folder $(1). On Linux, plain `torch` brings several GB of CUDA
-# libraries, so only a GPU machine gets it.
+# Makes an empty environment in the folder $(1).
 define environment
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tafa needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv $(1)
-	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
-		torch="$(1)/bin/pip install --no-deps torch==$(TORCH_VERSION)+cpu"; \
-		$$torch 2>/dev/null || $$torch --index-url "$(TORCH_CPU_INDEX)"; \
-	fi
 endef
 
 install: $(INSTALLED)
 
+# On Linux, plain `torch` brings several GB of CUDA libraries, so only a GPU machine gets it.
 $(INSTALLED): pyproject.toml
 	$(call environment,.venv)
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+		torch="$(BIN)/pip install --no-deps torch==$(TORCH_VERSION)+cpu"; \
+		$$torch 2>/dev/null || $$torch --index-url "$(TORCH_CPU_INDEX)"; \
+	fi
 	$(BIN)/pip install -e ".[test]"
 	touch $@
 
@@ -31,7 +31,7 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
 
-# The last commit, installed from a wheel and from git into an environment of its own.
+# The last commit, installed from a wheel and from git into an environment without torch.
 test-install:
 	rm -rf build/install
 	$(call environment,build/install)

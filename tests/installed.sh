@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the last commit into the given empty environment, twice, and uses it from elsewhere.
+# It has no extras, so the default must do without torch.
 set -euo pipefail
 root=$(git rev-parse --show-toplevel)
 bin=$(cd "$1/bin" && pwd)
@@ -12,6 +13,7 @@ unset PYTHONPATH
 use() {
     "$bin/python" - <<'END'
 import sys
+from importlib import metadata, util
 
 import numpy as np
 import pandas as pd
@@ -19,9 +21,11 @@ import pandas as pd
 import tafa
 
 assert tafa.__file__.startswith(sys.prefix), tafa.__file__
+assert metadata.version("tafa") == tafa.__version__
+assert util.find_spec("torch") is None
 x = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=["a", "b", "c"])
 y = np.where(x["a"] > 0, "high", "low")
-model = tafa.AcquisitionClassifier("static", predictor="mlp", lam=0.05, random_state=0).fit(x, y)
+model = tafa.AcquisitionClassifier(lam=0.05, random_state=0).fit(x, y)
 model.save("model.tafa")
 assert (tafa.load("model.tafa").predict(x) == y).mean() > 0.9
 x.assign(y=y).to_csv("cases.csv", index=False)
@@ -35,6 +39,11 @@ END
 use
 "$bin/tafa" fit cases.csv --target y --method static --predictor gaussian --report report.html -o model.tafa
 grep -q '<svg' report.html
+if "$bin/tafa" fit cases.csv --target y --method dime --predictor gaussian -o dime.tafa 2>error.txt; then
+    exit 1
+fi
+grep -F 'pip install torch' error.txt
+"$bin/python" -c 'from tafa.study.planning.identities import as_stored; as_stored("", "")'
 "$bin/pip" install --quiet pytest
 "$bin/python" -c 'from tafa.testing import Contract'
 

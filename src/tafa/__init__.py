@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tafa.estimator.estimators import AcquisitionClassifier, AcquisitionRegressor, load
     from tafa.estimator.scoring import reward_scorer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AcquisitionClassifier", "AcquisitionRegressor", "TafaError", "load", "reward_scorer"]
 _HOMES = {"TafaError": "tafa.core", "reward_scorer": "tafa.estimator.scoring"}
 

@@ -1,7 +1,7 @@
 """Building, feeding and exporting torch networks.
 
 Import `torch` from here: it loads on first use, so a module can hold both its training and its
-policy while the jobs that only decide never pay for the import.
+policy while the jobs that only decide never pay for the import, and need not have it installed.
 """
 
 from __future__ import annotations
@@ -27,13 +27,25 @@ else:
         def __getattr__(self, name):
             if name.startswith("__"):
                 raise AttributeError(name)
-            value = getattr(importlib.import_module("torch"), name)
+            value = getattr(_import_torch(), name)
             setattr(self, name, value)
             return value
 
     torch = _LazyTorch()
 
 _ONE_AT_A_TIME = threading.RLock()  # all threads draw from the same generator of torch
+
+
+def _import_torch() -> Any:
+    try:
+        return importlib.import_module("torch")
+    except ImportError as error:
+        raise TafaError(
+            f"this method or predictor is trained with torch, which cannot be imported ({error}). "
+            'Run `pip install torch`, or `pip install ".[torch]"` in a clone of tafa',
+            code="missing_package",
+            package="torch",
+        ) from error
 
 
 def torch_device(name: str) -> torch.device:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tafa.core import Array, Features, Rows, Task
+from tafa.core import Array, Features, Rows, TafaError, Task
 from tafa.predictors.boosted import LEAF, NODE, BoostedTrees
 
 PATIENCE = 12  # rounds without a better loss on held-out rows, before boosting stops
@@ -19,10 +19,23 @@ class Split(NamedTuple):
     empty_left: bool
 
 
+def import_lightgbm() -> Any:
+    """Its wheel for macOS does not bring the OpenMP library that it links to."""
+    try:
+        import lightgbm
+    except OSError as error:
+        raise TafaError(
+            f"LightGBM cannot be loaded ({error}). It needs the OpenMP library: on macOS run "
+            "`brew install libomp`, and on Debian or Ubuntu `apt install libgomp1`",
+            code="missing_package",
+            package="libomp",
+        ) from error
+    return lightgbm
+
+
 def grow(task: Task, train: Rows, held_out: Rows | None, rounds: int, **options: Any) -> Any:
     """A LightGBM booster. With `held_out` it keeps the number of rounds that is best on them."""
-    import lightgbm
-
+    lightgbm = import_lightgbm()
     objective: dict[str, Any] = {"objective": "binary" if task.n_classes else "l2"}
     if task.n_classes > 2:
         objective = {"objective": "multiclass", "num_class": task.n_classes}
