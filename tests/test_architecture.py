@@ -13,10 +13,10 @@ LAYERS = [
     ["methods"],
     ["trainers"],
     ["protocol", "templates", "trees"],
-    ["evaluation"],
     ["predictors"],
-    ["data", "networks"],
+    ["data"],
     ["runtime"],
+    ["evaluation", "networks"],
     ["core"],
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}

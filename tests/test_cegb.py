@@ -10,7 +10,7 @@ from tafa.methods import registry
 from tafa.methods.cegb import Cegb
 from tafa.methods.cegb.columns import Columns
 from tafa.predictors import boosting
-from tafa.predictors.boosted import prior
+from tafa.runtime.trees import prior
 from tafa.testing import Contract
 from tests import problems
 

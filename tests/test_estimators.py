@@ -261,9 +261,9 @@ def test_a_damaged_newer_or_foreign_file_gets_a_clear_error(tmp_path, monkeypatc
     with pytest.raises(TafaError, match="not a saved model"):
         load(path)
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", 2)
+        patch.setattr(storage, "FORMAT_VERSION", 3)
         fitted().save(path)
-    with pytest.raises(TafaError, match=r"has format 2.*upgrade"):
+    with pytest.raises(TafaError, match=r"has format 3.*upgrade"):
         load(path)
 
 

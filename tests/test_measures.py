@@ -6,7 +6,7 @@ from tafa.core import Task
 from tafa.estimator.measures import Measures
 from tafa.estimator.outcome import Outcome
 from tafa.estimator.standard import Standard
-from tafa.predictors.blend import best_mix
+from tafa.predictors.mixing import best_mix
 from tafa.runtime.target import Target
 
 BINARY = Target([0, 1])

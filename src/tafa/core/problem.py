@@ -72,24 +72,50 @@ class Rows:
     x: Array  # (rows, columns) float32; NaN where a feature is empty
     y: Array  # (rows,) int64 classes, or a float32 standardised target
     groups: Array | None = None  # (rows,) those with one number are not independent of each other
+    weights: Array | None = None  # (rows,) how much of the population each stands for
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, index: Array | slice) -> "Rows":
-        return Rows(
-            self.x[index], self.y[index], None if self.groups is None else self.groups[index]
-        )
+        groups, weights = (None if x is None else x[index] for x in (self.groups, self.weights))
+        return Rows(self.x[index], self.y[index], groups, weights)
 
     @staticmethod
     def join(*parts: "Rows") -> "Rows":
-        x, y = np.vstack([part.x for part in parts]), np.concatenate([part.y for part in parts])
-        groups = [part.groups for part in parts if part.groups is not None]
-        return Rows(x, y, np.concatenate(groups) if len(groups) == len(parts) else None)
+        """The result has groups, or weights, if every part has them."""
+        columns = zip(*((x.x, x.y, x.groups, x.weights) for x in parts), strict=True)
+        joined: list[Any] = [
+            None if any(each is None for each in column) else np.concatenate(column)
+            for column in columns
+        ]
+        return Rows(*joined)
+
+    def mean(self, values: Array) -> Any:
+        """Return the weighted mean along the last axis, which has an entry for each row."""
+        return np.average(values, axis=-1, weights=self.weights)
+
+    def class_shares(self, n_classes: int) -> Array:
+        totals = np.bincount(self.y, self.weights, n_classes)
+        return totals / totals.sum()
+
+    @cached_property
+    def evidence(self) -> float:
+        """The number of independent rows of equal weight that would tell as much (Kish's)."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        if self.groups is not None:
+            weights = np.bincount(np.unique(self.groups, return_inverse=True)[1], weights)
+        return float(weights.sum() ** 2 / np.square(weights).sum()) if len(self) else 0.0
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
-        """The numbers of `size` rows, with replacement. Every training batch is drawn here."""
-        return rng.integers(len(self), size=size)
+        """Return the numbers of `size` rows, drawn with replacement and by their weights."""
+        if self.weights is None:
+            return rng.integers(len(self), size=size)
+        return self._cumulative[:-1].searchsorted(rng.random(size) * self._cumulative[-1])
+
+    @cached_property
+    def _cumulative(self) -> Array:
+        return np.cumsum(np.asarray(self.weights))
 
     def batch(self, size: int, rng: np.random.Generator) -> "Rows":
         return self[self.draw(size, rng)]

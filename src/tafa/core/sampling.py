@@ -2,10 +2,11 @@
 
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from tafa.core.objective import Array
+from tafa.core.objective import Array, Task
 from tafa.core.problem import Features, Rows
 
 # Draws a batch of the given size: some rows, and the mask of the features that each one shows.
@@ -32,7 +33,23 @@ def with_blanks(features: Features, rows: Rows, share: float, rng: np.random.Gen
     copies = rows.sample(int(share * len(rows)), rng)
     lost = rng.random((len(copies), len(features))) < BLANKED_CELLS
     x = np.where(lost[:, features.owner], np.float32(np.nan), copies.x)
-    return Rows.join(rows, Rows(x, copies.y))
+    return Rows.join(rows, replace(copies, x=x))
+
+
+def tempered(rows: Rows, task: Task, least_share: float = 0.0) -> tuple[Rows, Array]:
+    """Reweigh the classes by their evidence, since a learner must see enough of a rare one.
+
+    No class gets less than `least_share` of an even share. The second result must be added to the
+    logits of a model that learnt from these rows, which gives it the population's odds again.
+    """
+    if task.is_regression or (rows.weights is None and not least_share):
+        return rows, np.zeros(task.n_outputs)
+    shares = rows.class_shares(task.n_classes)
+    evidence = np.array([rows[rows.y == label].evidence for label in range(task.n_classes)])
+    wanted = np.maximum(evidence / evidence.sum(), least_share / task.n_classes)
+    factors = np.where(shares > 0, wanted / np.maximum(shares, 1e-300), 1)
+    weights = factors[rows.y] * (1 if rows.weights is None else rows.weights)
+    return replace(rows, weights=weights / weights.mean()), -np.log(factors)
 
 
 def over_subsets(rows: Rows, subsets: Array) -> Sampler:

@@ -8,7 +8,7 @@ import json
 import math
 import zlib
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,11 +18,13 @@ import numpy as np
 from tafa.core.errors import TafaError
 from tafa.core.files import atomic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 T = TypeVar("T", bound=type)
 _CLASSES: dict[str, type] = {}
 _KINDS: dict[type, str] = {}
+# By format and kind, a function that makes today's object from the fields that were stored then.
+MIGRATIONS: dict[tuple[int, str], Callable[..., Any]] = {}
 
 
 def storable(kind: str) -> Callable[[T], T]:
@@ -42,21 +44,25 @@ def storable(kind: str) -> Callable[[T], T]:
 
 
 def save(value: Any, path: Path, compress: bool = False) -> None:
-    numbered: dict[int, tuple[str, Any]] = {}
-    content = _encode(value, numbered)
+    encoder = _Encoder()
+    content = encoder.encode(value)
     manifest = {"format_version": FORMAT_VERSION, "value": content, "checksum": _checksum(content)}
-    arrays = dict(numbered.values())
+    arrays = dict(encoder.arrays.values())
     arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     with atomic(path) as scratch, scratch.open("wb") as file:
         (np.savez_compressed if compress else np.savez)(file, **arrays)
 
 
-def load(path: Path) -> Any:
+def load(path: Path, find_kinds: Callable[[], object] = lambda: None) -> Any:
+    """`find_kinds` is called to import more modules, if the file has a kind that is not known."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             manifest = json.loads(arrays["manifest"].tobytes())
             check_version(manifest["format_version"], FORMAT_VERSION, path)
-            value = _decode(manifest["value"], cache(arrays.__getitem__), path)
+            decoder = _Decoder(
+                path, manifest["format_version"], cache(arrays.__getitem__), find_kinds
+            )
+            value = decoder.decode(manifest["value"])
             if manifest.get("checksum") not in (None, _checksum(manifest["value"])):
                 raise ValueError("the manifest has changed")
             return value
@@ -79,43 +85,72 @@ def check_version(found: int, known: int, path: Path) -> None:
 
 def check(value: Any) -> None:
     """Raise the error that `save` would, if the value cannot be stored."""
-    _encode(value, {})
+    _Encoder().encode(value)
 
 
-def _encode(value: Any, arrays: dict[int, tuple[str, Any]]) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"float": str(value)}
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        return {"array": arrays.setdefault(id(value), (f"array{len(arrays)}", value))[0]}
-    if isinstance(value, list | tuple):
-        return [_encode(item, arrays) for item in value]
-    if isinstance(value, dict):
-        return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
-    if type(value) in _KINDS:
-        value = value.for_storage() if hasattr(value, "for_storage") else value
-        # Leaving out what is not set lets older releases read a kind that has gained a field.
-        kept = (f.name for f in fields(value) if not (f.default is getattr(value, f.name) is None))
-        content = {name: _encode(getattr(value, name), arrays) for name in kept}
+class _Encoder:
+    """An array or an object that occurs twice is stored once. Both are kept, so no id is reused."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[int, tuple[str, Any]] = {}
+        self.objects: dict[int, tuple[int, Any]] = {}
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"float": str(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            name = f"array{len(self.arrays)}"
+            return {"array": self.arrays.setdefault(id(value), (name, value))[0]}
+        if isinstance(value, list | tuple):
+            return list(map(self.encode, value))
+        if isinstance(value, dict):
+            return {"dict": {key: self.encode(item) for key, item in value.items()}}
+        if type(value) not in _KINDS:
+            name = type(value).__name__
+            raise TafaError(f"cannot store a {name}: it is not a @storable dataclass")
+        if id(value) in self.objects:
+            return {"same": self.objects[id(value)][0]}
+        stored = value.for_storage() if hasattr(value, "for_storage") else value
+        content = {each.name: self.encode(getattr(stored, each.name)) for each in fields(stored)}
+        self.objects[id(value)] = len(self.objects), (value, stored)
         return {"kind": _KINDS[type(value)], "fields": content}
-    raise TafaError(f"cannot store a {type(value).__name__}: it is not a @storable dataclass")
 
 
-def _decode(node: Any, array_named: Callable[[str], Any], path: Path) -> Any:
-    match node:
-        case list():
-            return [_decode(item, array_named, path) for item in node]
-        case {"float": text}:
-            return float(text)
-        case {"array": name}:
-            return array_named(name)
-        case {"dict": dict(items)}:
-            return {key: _decode(item, array_named, path) for key, item in items.items()}
-        case {"kind": kind, "fields": content}:
-            if kind not in _CLASSES:
-                raise TafaError(f"{path} holds a '{kind}', which no imported module defines")
-            return _CLASSES[kind](**_decode({"dict": content}, array_named, path))
-    return node
+@dataclass
+class _Decoder:
+    path: Path
+    version: int
+    array_named: Callable[[str], Any]
+    find_kinds: Callable[[], object]
+    objects: list[Any] = field(default_factory=list)  # in the order in which they are completed
+
+    def decode(self, node: Any) -> Any:
+        match node:
+            case list():
+                return list(map(self.decode, node))
+            case {"float": text}:
+                return float(text)
+            case {"array": name}:
+                return self.array_named(name)
+            case {"dict": dict(items)}:
+                return {key: self.decode(item) for key, item in items.items()}
+            case {"same": number}:
+                return self.objects[number]
+            case {"kind": kind, "fields": content}:
+                built = self._builder(kind)(**self.decode({"dict": content}))
+                self.objects.append(built)
+                return built
+        return node
+
+    def _builder(self, kind: str) -> Callable[..., Any]:
+        if (self.version, kind) in MIGRATIONS:
+            return MIGRATIONS[self.version, kind]
+        if kind not in _CLASSES:
+            self.find_kinds()
+        if kind not in _CLASSES:
+            raise TafaError(f"{self.path} holds a '{kind}', which no imported module defines")
+        return _CLASSES[kind]

@@ -20,8 +20,9 @@ from tafa.estimator.population import deal
 from tafa.estimator.standard import Standard
 from tafa.estimator.workers import Workers
 from tafa.evaluation.rollout import acquire
-from tafa.predictors.blend import Blend, Mix, best_mix
-from tafa.predictors.boosted import prior
+from tafa.predictors.mixing import best_mix
+from tafa.runtime.blend import Blend, Mix
+from tafa.runtime.trees import prior
 
 FOLDS = 4
 EXPECTED_WEIGHT = 0.75

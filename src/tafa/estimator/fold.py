@@ -28,8 +28,8 @@ from tafa.evaluation.first_feature import NONE, first_feature
 from tafa.evaluation.rollout import Rollout, rollout
 from tafa.methods import registry
 from tafa.predictors import boosting
-from tafa.predictors.blend import Blend, Mix
-from tafa.predictors.boosted import prior
+from tafa.runtime.blend import Blend, Mix
+from tafa.runtime.trees import prior
 from tafa.templates.free import FreeFirst
 
 VALID_SHARE, ENOUGH_VALID = 0.2, 3000

@@ -6,7 +6,8 @@ from tafa.core import Array, PredictorFitter, State
 from tafa.core.sampling import random_stream
 from tafa.estimator.fold import Fold
 from tafa.estimator.workers import Workers
-from tafa.predictors.blend import Mix, best_mix
+from tafa.predictors.mixing import best_mix
+from tafa.runtime.blend import Mix
 
 SCORED_SUBSETS = 3000
 LEAST_WEIGHT = 0.1

@@ -34,7 +34,7 @@ from tafa.evaluation.rollout import Rollout, rollout
 from tafa.methods import registry
 from tafa.predictors import PREDICTORS
 from tafa.predictors.scikit import ScikitPredictor
-from tafa.protocol.flowchart import Flowchart
+from tafa.runtime.flowchart import Flowchart
 from tafa.runtime.target import Target
 from tafa.runtime.values import Reading, Spelling, Value, encoding, reading_of
 from tafa.runtime.values.names import number_of

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Agent, Array, Look, Method, Problem, Setup, setting
-from tafa.predictors.boosted import LEAF, NODE, BoostedTrees, prior
+from tafa.runtime.trees import LEAF, NODE, BoostedTrees, prior
 from tafa.templates.fixed import FixedSet, prefixes
 
 

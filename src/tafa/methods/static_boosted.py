@@ -10,7 +10,7 @@ import numpy as np
 
 from tafa.core import Agent, Array, Look, Method, Problem, Setup, TableFacts, setting
 from tafa.predictors import boosting
-from tafa.predictors.boosted import BoostedTrees, prior
+from tafa.runtime.trees import BoostedTrees, prior
 from tafa.templates.fixed import FixedSet
 
 ENTRY_FEE = 0.0002  # in loss, for a feature of the mean price

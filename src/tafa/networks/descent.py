@@ -4,7 +4,6 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from tafa.core import Array, Task
 from tafa.networks.network import Network
@@ -29,7 +28,8 @@ class Descent:
         self._start = start
         self._values = np.concatenate([part.ravel() for part in (*start.weights, *start.biases)])
         self._slopes, self._means, self._squares = np.zeros((3, len(self._values)), np.float32)
-        self._network, self._gradient = self._view(self._values), self._view(self._slopes)
+        self.current = self._view(self._values)  # it changes with each step
+        self._gradient = self._view(self._slopes)
 
     @property
     def network(self) -> Network:
@@ -37,11 +37,11 @@ class Descent:
 
     def gradient(self, inputs: Array, y: Array) -> Network:
         """Of the mean loss. The next call overwrites it."""
-        weights, biases, layers = self._network.weights, self._network.biases, [inputs]
+        weights, biases, layers = self.current.weights, self.current.biases, [inputs]
         for weight, bias in zip(weights[:-1], biases[:-1], strict=True):
             layer = layers[-1] @ weight
             layer += bias
-            layers.append(np.maximum(layer, np.float32(0), out=layer))
+            layers.append(np.maximum(layer, np.zeros_like(bias), out=layer))
         errors = self.errors(layers[-1] @ weights[-1] + biases[-1], y) / np.float32(len(y))
         ones = np.ones(len(y), np.float32)
         for index in reversed(range(len(weights))):
@@ -56,8 +56,19 @@ class Descent:
         self.gradient(inputs, y)
         self.steps += 1
         unbiased = rate * (1 - SECOND_MOMENTUM**self.steps) ** 0.5 / (1 - MOMENTUM**self.steps)
-        factors = np.float32(unbiased), np.float32(1 - rate * self.weight_decay)
-        _adam(self._values, self._slopes, self._means, self._squares, *factors)
+        # The moments are kept as sums, which saves passes. The constant keeps out denormal numbers.
+        scratch, means, squares = self._slopes, self._means, self._squares
+        scratch += np.float32(1e-15)
+        means *= np.float32(MOMENTUM)
+        means += scratch
+        squares *= np.float32(SECOND_MOMENTUM)
+        squares += np.square(scratch, out=scratch)
+        np.sqrt(squares, out=scratch)
+        scratch += np.float32(1e-7)
+        np.divide(means, scratch, out=scratch)
+        scratch *= np.float32(unbiased * (1 - MOMENTUM) / (1 - SECOND_MOMENTUM) ** 0.5)
+        self._values *= np.float32(1 - rate * self.weight_decay)
+        self._values -= scratch
 
     def _view(self, flat: Array) -> Network:
         """The layers as parts of one vector, which one loop can then update."""
@@ -80,14 +91,3 @@ def prediction_errors(task: Task, raw: Array, y: Array) -> Array:
     odds /= odds.sum(axis=0)
     odds[y, np.arange(len(y))] -= 1
     return odds.T
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _adam(
-    values: Array, slopes: Array, means: Array, squares: Array, rate: float, kept: float
-) -> None:
-    for i in range(len(values)):
-        slope = slopes[i] + np.float32(1e-15)  # so that no moment decays into a denormal number
-        means[i] += np.float32(1 - MOMENTUM) * (slope - means[i])
-        squares[i] += np.float32(1 - SECOND_MOMENTUM) * (slope * slope - squares[i])
-        values[i] = kept * values[i] - rate * means[i] / (np.sqrt(squares[i]) + np.float32(1e-8))

@@ -7,7 +7,7 @@ import numpy as np
 from tafa.core import PredictorFitter, Problem, Rows, setting
 from tafa.core.sampling import random_subsets
 from tafa.predictors import boosting
-from tafa.predictors.boosted import BoostedTrees
+from tafa.runtime.trees import BoostedTrees
 
 NAME = "boosted"
 VARIANCE_ROUNDS = 40

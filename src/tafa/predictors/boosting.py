@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tafa.core import Array, Features, Rows, TafaError, Task
-from tafa.predictors.boosted import LEAF, NODE, BoostedTrees
+from tafa.runtime.trees import LEAF, NODE, BoostedTrees
 
 PATIENCE = 12  # rounds without a better loss on held-out rows, before boosting stops
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tafa.core import Array
-from tafa.predictors.boosted import LEAF, NODE
 from tafa.predictors.forests import Forest
+from tafa.runtime.trees import LEAF, NODE
 
 CHECK_ROWS, TOLERANCE = 500, 1e-5
 

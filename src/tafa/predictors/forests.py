@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from tafa.core import Array, storable
-from tafa.predictors.boosted import LEAF
+from tafa.runtime.trees import LEAF
 
 
 @storable("forest")

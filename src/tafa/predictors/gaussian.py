@@ -1,49 +1,23 @@
-"""A Gaussian model of the features, which is linear for every subset and needs few rows.
-
-For classes it is linear discriminant analysis, and for a number ridge regression.
-"""
+"""The predictor `gaussian`: a linear model for every subset of the features. It needs few rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from tafa.core import (
     Array,
     Features,
-    Predictor,
     PredictorFitter,
     Problem,
     Rows,
-    State,
     Task,
-    storable,
 )
 from tafa.core.objective import MIN_PROBABILITY
+from tafa.runtime.linear import Gaussian
 
 # The ridge, as a share of each column's variance: the first number plus the second times the
 # columns per value that it has.
 RIDGE = 0.003, 2.0
-
-
-@storable("gaussian")
-@dataclass(frozen=True, eq=False)
-class Gaussian(Predictor):
-    features: Features
-    task: Task
-    centre: Array  # (columns,)
-    # Each class's mean less the centre; or one row, each column's covariance with the target.
-    effects: Array
-    covariance: Array  # within the classes, or overall
-    baseline: Array  # the log of each class's share; or the target's mean and variance
-
-    def predict(self, state: State) -> Array:
-        present = np.ascontiguousarray(state.present[:, self.features.owner])
-        fits, norms = _project(state.values - self.centre, present, self.effects, self.covariance)
-        if not self.task.is_regression:
-            return self.task.from_raw(self.baseline + fits - norms / 2)
-        mean, variance = self.baseline
-        return np.column_stack([mean + fits, np.maximum(variance - norms, 1e-6)])
 
 
 @dataclass(frozen=True)
@@ -82,44 +56,6 @@ def _covariance(centred: Array) -> Array:
     present, x = (~np.isnan(centred)).astype(float), np.nan_to_num(centred)
     variances, directions = np.linalg.eigh(x.T @ x / np.maximum(present.T @ present, 1))
     return (directions * variances.clip(min=0)) @ directions.T
-
-
-@njit(cache=True, nogil=True)
-def _project(x: Array, present: Array, effects: Array, covariance: Array) -> tuple[Array, Array]:
-    """For each case and effect e, on the columns present: e·Σ⁻¹x and e·Σ⁻¹e.
-
-    The Cholesky factor of Σ is built row by row, and kept while the next case has the same columns.
-    """
-    count = x.shape[1]
-    fits, norms = np.zeros((len(x), len(effects))), np.zeros((len(x), len(effects)))
-    lower, white, own = np.empty((count, count)), np.empty((len(effects), count)), np.empty(count)
-    columns, built = np.empty(count, np.int64), 0
-    for case in range(len(x)):
-        i = 0
-        for column in range(count):
-            if not present[case, column]:
-                continue
-            if i == built or columns[i] != column:
-                columns[i], built = column, i + 1
-                for j in range(i + 1):
-                    left = covariance[column, columns[j]] - _dot(lower, i, lower[j], j)
-                    lower[i, j] = left / lower[j, j] if j < i else np.sqrt(left)
-                for e in range(len(effects)):
-                    white[e, i] = (effects[e, column] - _dot(lower, i, white[e], i)) / lower[i, i]
-            own[i] = (x[case, column] - _dot(lower, i, own, i)) / lower[i, i]
-            for e in range(len(effects)):
-                fits[case, e] += white[e, i] * own[i]
-                norms[case, e] += white[e, i] ** 2
-            i += 1
-    return fits, norms
-
-
-@njit(inline="always")
-def _dot(matrix: Array, row: int, vector: Array, length: int) -> float:
-    total = 0.0
-    for k in range(length):
-        total += matrix[row, k] * vector[k]
-    return total
 
 
 PREDICTOR = GaussianFitter

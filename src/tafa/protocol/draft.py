@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tafa.core import Array
-from tafa.protocol.flowchart import Question
+from tafa.runtime.flowchart import Question
 
 
 @dataclass(frozen=True, eq=False)

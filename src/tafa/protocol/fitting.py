@@ -7,9 +7,9 @@ import numpy as np
 
 from tafa.core import Array
 from tafa.protocol.draft import Draft
-from tafa.protocol.flowchart import Flowchart, Step
 from tafa.protocol.growing import Style, grown
 from tafa.protocol.lesson import Lesson
+from tafa.runtime.flowchart import Flowchart, Step
 
 STYLES = Style(1), Style(0.2), Style(1, imitates=True)
 MOST_ENDS = 10

@@ -7,8 +7,8 @@ import numpy as np
 
 from tafa.core import Array
 from tafa.protocol.draft import Draft
-from tafa.protocol.flowchart import Question
 from tafa.protocol.lesson import Lesson, squares
+from tafa.runtime.flowchart import Question
 
 MOST_QUESTIONS, GROWN_ENDS = 5, 14
 SMOOTHING = 0.5  # the weight of the log loss, since few questions change a decision

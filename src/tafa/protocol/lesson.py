@@ -8,8 +8,8 @@ import numpy as np
 from tafa.core import Array, Problem, Rows
 from tafa.evaluation.rollout import Rollout
 from tafa.protocol.draft import Draft
-from tafa.protocol.flowchart import Question
 from tafa.protocol.questions import Questions
+from tafa.runtime.flowchart import Question
 from tafa.runtime.values import Spelling
 
 MOST_FEATURES = 24

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tafa.core import Array, Features
-from tafa.protocol.flowchart import Question
+from tafa.runtime.flowchart import Question
 from tafa.runtime.values.spelling import UNITS, Spelling
 
 BOUNDS = 22  # of a column, at most

@@ -6,7 +6,7 @@ import numpy as np
 
 from tafa.core import Array
 from tafa.core.text import percent, rounded
-from tafa.protocol.flowchart import Flowchart, Question, Step
+from tafa.runtime.flowchart import Flowchart, Question, Step
 from tafa.runtime.target import Target
 from tafa.runtime.values import NumberReading, Reading
 

@@ -16,9 +16,9 @@ from tafa.estimator.goal import Goal
 from tafa.estimator.model import PROTOCOL, Model, identity_of
 from tafa.evaluation.rollout import rollout
 from tafa.protocol.fitting import best_flowchart
-from tafa.protocol.flowchart import Flowchart
 from tafa.protocol.lesson import Lesson
 from tafa.protocol.wording import boxes, outline
+from tafa.runtime.flowchart import Flowchart
 
 
 def moved(

@@ -9,8 +9,8 @@ from tafa.estimator.curve.moving import protocol_of
 from tafa.estimator.figures import label_of, main_measure
 from tafa.estimator.model import Model
 from tafa.protocol.drawing import draw
-from tafa.protocol.flowchart import Flowchart
 from tafa.protocol.wording import Box, boxes
+from tafa.runtime.flowchart import Flowchart
 
 CURVE, CHOSEN = "#0077bb", "#cc5500"
 

@@ -21,7 +21,7 @@ from tafa.estimator.outcome import Outcome
 from tafa.estimator.selection import EVIDENCE, opener
 from tafa.evaluation.validation import is_ahead
 from tafa.methods import registry
-from tafa.predictors.blend import Blend, Mix
+from tafa.runtime.blend import Blend, Mix
 
 TRIES, SMALL_TRIES = 20, 12
 LEAP, LEAPS = 1.8, 2  # the factor in cost between two points; how many such gaps are filled

@@ -12,7 +12,7 @@ from tafa.core import Agent, Look, Method, Problem, Setup, TableFacts, setting
 from tafa.methods.cegb.columns import Columns
 from tafa.methods.cegb.policy import LazyTrees
 from tafa.predictors import boosting
-from tafa.predictors.boosted import LEAF, BoostedTrees, prior
+from tafa.runtime.trees import LEAF, BoostedTrees, prior
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from tafa.core import (
     Task,
     storable,
 )
-from tafa.predictors.boosted import LEAF, BoostedTrees
+from tafa.runtime.trees import LEAF, BoostedTrees
 
 
 @storable("lazy-trees")

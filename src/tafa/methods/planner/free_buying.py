@@ -15,7 +15,8 @@ from tafa.evaluation.validation import is_ahead
 from tafa.methods.planner.openings import EVIDENCE, promising
 from tafa.methods.planner.policy import PlannerPolicy, Rule
 from tafa.methods.planner.rules import FORESIGHTS, steadied_losses
-from tafa.predictors.blend import Blend, Mix, best_mix
+from tafa.predictors.mixing import best_mix
+from tafa.runtime.blend import Blend, Mix
 
 LAMS = 5  # that are tried, over the network's range
 FIXED_STARTS = 4  # lengths of the fixed order that are tried as an opening

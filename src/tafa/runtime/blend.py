@@ -1,4 +1,4 @@
-"""A weighted mean of several predictors, and the weights that held-out rows give them."""
+"""A weighted mean of several predictors."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -9,11 +9,6 @@ from tafa.core import Array, Features, Predictor, Rows, State, Task, storable
 from tafa.core.contracts import stacked_losses
 from tafa.core.objective import MIN_PROBABILITY
 from tafa.core.sampling import Sampler
-
-# Few rows should leave the weights near equal and the power near 1. These are the strengths of
-# the two priors, in nats.
-EVENNESS, CALIBRATION = 0.3, 4.0
-NEGLIGIBLE = 0.04  # a member with less weight is left out
 
 
 class Mix(NamedTuple):
@@ -68,21 +63,3 @@ class Blend(Predictor):
 
     def subset_losses(self, rows: Rows, subsets: Array) -> Array:
         return stacked_losses(self, rows, subsets)
-
-
-def best_mix(task: Task, predictions: Array, y: Array) -> Mix:
-    """The likeliest mix of (members, cases, outputs), for rows that no member was trained on."""
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
-    def cost(parameters: Array) -> float:
-        logs, log_power = log_softmax(parameters[1:]), parameters[0]
-        loss = task.loss(Mix(np.exp(logs), np.exp(log_power)).of(task, predictions), y).mean()
-        misfit = np.log(loss + 1e-12) / 2 if task.is_regression else loss
-        return len(y) * misfit - EVENNESS * logs.sum() + CALIBRATION * log_power**2
-
-    count = len(predictions) + 1
-    found = minimize(cost, np.zeros(count), bounds=[(-5, 5)] * count, tol=1e-5).x
-    weights = np.exp(log_softmax(found[1:]))
-    weights[weights < NEGLIGIBLE] = 0
-    return Mix(weights / weights.sum(), float(np.exp(found[0])))
