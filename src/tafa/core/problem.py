@@ -66,6 +66,25 @@ class Features:
         return len(self.input_owner)
 
 
+def as_counts(weights: Array) -> Array:
+    """Scale weights along the first axis, so that they sum to Kish's effective number of rows.
+
+    Beside a prior or a ridge that is measured in rows, a heavy row is then no more evidence.
+    """
+    return weights * weights.sum(axis=0) / np.maximum(np.square(weights).sum(axis=0), 1e-300)
+
+
+def standard_error(values: Array, weights: Array | None) -> Any:
+    """Return that of a weighted mean along the last axis."""
+    count = values.shape[-1]
+    if weights is None or count == 1:
+        return values.std(axis=-1) / np.sqrt(count)
+    shares = weights / weights.sum()
+    # A heavy row pulls the mean to itself, so it is compared with the mean of the other rows.
+    deviations = (values - (values @ shares)[..., None]) / np.maximum(1 - shares, 1e-12)
+    return np.linalg.norm(shares * deviations, axis=-1) * (1 - 1 / count)
+
+
 @storable("rows")
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -118,7 +137,12 @@ class Rows:
         return np.cumsum(np.asarray(self.weights))
 
     def batch(self, size: int, rng: np.random.Generator) -> "Rows":
-        return self[self.draw(size, rng)]
+        """Return rows that were drawn by their weights, and so have none any more."""
+        return self.unweighted[self.draw(size, rng)]
+
+    @property
+    def unweighted(self) -> "Rows":
+        return Rows(self.x, self.y, self.groups)
 
     def some(self, size: int | None, rng: np.random.Generator) -> Array:
         """The numbers of at most `size` rows, ascending."""

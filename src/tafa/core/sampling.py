@@ -63,6 +63,6 @@ def half_and_half(rows: Rows, templates: Array, visitors: Rows, visited: Array) 
     def draw(rng: np.random.Generator, size: int) -> tuple[Rows, Array]:
         some, masks = over_subsets(rows, templates)(rng, size // 2)
         cases = visitors.draw(size - size // 2, rng)
-        return Rows.join(some, visitors[cases]), np.vstack([masks, visited[cases]])
+        return Rows.join(some, visitors.unweighted[cases]), np.vstack([masks, visited[cases]])
 
     return draw

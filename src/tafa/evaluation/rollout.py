@@ -24,9 +24,16 @@ class Rollout:
     predictions: Array
     loss: Array
     rounds: Array  # without a limit on them, each purchase is a round of its own
+    weights: Array | None = None  # those of the rows
+
+    def mean(self, values: Array) -> float:
+        """Return the weighted mean of a value for each case."""
+        if self.weights is None:
+            return float(values.mean(dtype=float))
+        return float(np.average(values, weights=self.weights))
 
     def reward(self, lam: float) -> float:
-        return float(reward(self.loss.mean(dtype=float), self.cost.mean(), lam))
+        return float(reward(self.mean(self.loss), self.mean(self.cost), lam))
 
     def rewards(self, lam: float) -> Array:
         """Each case's."""
@@ -127,6 +134,7 @@ def rollout(
         predictions=predictions,
         loss=problem.task.loss(predictions, rows.y),
         rounds=episodes.rounds if problem.max_rounds else ends - starts,
+        weights=rows.weights,
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tafa.core import Agent, Array, Problem
+from tafa.core.problem import standard_error
 from tafa.evaluation.rollout import rollout
 
 
@@ -10,13 +11,13 @@ class BestOnValidation:
     """Keeps the best agent so far, by reward on the first `rows` validation rows."""
 
     def __init__(self, problem: Problem, rows: int, lam: float, agent: Agent) -> None:
-        self._given = problem, rows, lam
+        self._given, self._weights = (problem, rows, lam), problem.valid[:rows].weights
         self.agent, self._rewards = agent, case_rewards(agent, *self._given)
 
     def offer(self, agent: Agent, evidence: float = 0) -> bool:
         """Adopt the agent if it is ahead by more than `evidence` standard errors."""
         rewards = case_rewards(agent, *self._given)
-        if is_better := is_ahead(rewards, self._rewards, evidence):
+        if is_better := is_ahead(rewards, self._rewards, evidence, self._weights):
             self.agent, self._rewards = agent, rewards
         return is_better
 
@@ -25,7 +26,7 @@ def case_rewards(agent: Agent, problem: Problem, rows: int, lam: float) -> Array
     return rollout(agent, problem, problem.valid[:rows]).rewards(lam)
 
 
-def is_ahead(rewards: Array, of: Array, evidence: float) -> bool:
-    """Both are for the same cases."""
+def is_ahead(rewards: Array, of: Array, evidence: float, weights: Array | None = None) -> bool:
+    """Return whether the mean is higher by `evidence` standard errors, on the same cases."""
     gains = rewards - of
-    return bool(gains.mean() > evidence * gains.std() / np.sqrt(len(gains)))
+    return bool(np.average(gains, weights=weights) > evidence * standard_error(gains, weights))

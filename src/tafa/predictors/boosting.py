@@ -1,11 +1,13 @@
 """Grows trees with LightGBM, and turns them into the arrays of `BoostedTrees`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tafa.core import Array, Features, Rows, TafaError, Task
+from tafa.core.problem import as_counts
 from tafa.runtime.trees import LEAF, NODE, BoostedTrees
 
 PATIENCE = 12  # rounds without a better loss on held-out rows, before boosting stops
@@ -39,9 +41,10 @@ def grow(task: Task, train: Rows, held_out: Rows | None, rounds: int, **options:
     objective: dict[str, Any] = {"objective": "binary" if task.n_classes else "l2"}
     if task.n_classes > 2:
         objective = {"objective": "multiclass", "num_class": task.n_classes}
+    size = len(train) if train.weights is None else round(as_counts(train.weights).sum())
     usual = {
         "lambda_l2": 1,
-        "min_data_in_leaf": int(np.clip(len(train) // 40, 2, 20)),
+        "min_data_in_leaf": int(np.clip(size // 40, 2, 20)),
         "min_data_in_bin": 1 if len(train) < 1000 else 3,
         # Grouping the levels of a category takes 100 rows a side, so few rows would never split it.
         "max_cat_to_onehot": 64 if len(train) < 1000 else 4,
@@ -51,11 +54,14 @@ def grow(task: Task, train: Rows, held_out: Rows | None, rounds: int, **options:
         "verbose": -1,
     }
     categories = options.pop("categories", [])
-    data = [
-        lightgbm.Dataset(rows.x, rows.y, categorical_feature=categories)
-        for rows in filter(None, (train, held_out))
-    ]
-    return lightgbm.train(objective | usual | options, data[0], rounds, data[1:])
+    data, options = [], objective | usual | options
+    for rows in filter(None, (train, held_out)):
+        counts = None if rows.weights is None else as_counts(rows.weights)
+        data.append(lightgbm.Dataset(rows.x, rows.y, weight=counts, categorical_feature=categories))
+    if train.weights is not None:
+        # LightGBM tells a leaf's rows by its share of the weight, so a heavy row passes for many.
+        options["min_data_in_leaf"] = round(options["min_data_in_leaf"] * len(train) / size)
+    return lightgbm.train(options, data[0], rounds, data[1:])
 
 
 def numeric_split(node: dict[str, Any]) -> list[Split]:
@@ -118,4 +124,4 @@ def trees_per_round(task: Task) -> int:
 
 def revealed(features: Features, rows: Rows, bought: Array) -> Rows:
     """The rows as trees see them: what was not bought is empty."""
-    return Rows(np.where(bought[..., features.owner], rows.x, np.float32(np.nan)), rows.y)
+    return replace(rows, x=np.where(bought[..., features.owner], rows.x, np.float32(np.nan)))

@@ -13,6 +13,7 @@ from tafa.core import (
     Task,
 )
 from tafa.core.objective import MIN_PROBABILITY
+from tafa.core.problem import as_counts
 from tafa.runtime.linear import Gaussian
 
 # The ridge, as a share of each column's variance: the first number plus the second times the
@@ -34,27 +35,31 @@ class GaussianFitter(PredictorFitter):
 def fit_gaussian(features: Features, task: Task, rows: Rows) -> Gaussian:
     """Each mean and covariance comes from the values that are there."""
     present = ~np.isnan(rows.x)
-    counts = np.maximum(present.sum(axis=0), 1)
-    centre = np.nansum(rows.x, axis=0, dtype=float) / counts
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    cells = as_counts(present * weights[:, None])
+    counts = np.maximum(cells.sum(axis=0), 1)
+    centre = np.nansum(cells * rows.x, axis=0) / counts
     x = rows.x - centre
     if task.is_regression:
-        joint = _covariance(np.column_stack([x, rows.y - rows.y.mean()]))
+        joint = _covariance(np.column_stack([x, rows.y - rows.mean(rows.y)]), weights)
         covariance, effects = joint[:-1, :-1].copy(), joint[-1:, :-1].copy()
-        baseline = np.array([rows.y.mean(), joint[-1, -1]], float)
+        baseline = np.array([rows.mean(rows.y), joint[-1, -1]], float)
     else:
         members = (rows.y == np.arange(task.n_classes)[:, None]).astype(float)
-        baseline = np.log(np.maximum(members.mean(axis=1), MIN_PROBABILITY))
+        baseline = np.log(np.maximum(rows.mean(members), MIN_PROBABILITY))
+        members = as_counts((members * weights).T).T
         effects = members @ np.nan_to_num(x) / (members @ present + 1)
-        covariance = _covariance(x - effects[rows.y])
+        covariance = _covariance(x - effects[rows.y], weights)
     ridge = RIDGE[0] + RIDGE[1] * len(centre) / counts
-    covariance += np.diag(ridge * np.nansum(x**2, axis=0) / counts + 1e-6)
+    covariance += np.diag(ridge * np.nansum(cells * x**2, axis=0) / counts + 1e-6)
     return Gaussian(features, task, centre, effects, covariance, baseline)
 
 
-def _covariance(centred: Array) -> Array:
+def _covariance(centred: Array, weights: Array) -> Array:
     """From the rows that have both columns. That can give negative variances, which are cut."""
-    present, x = (~np.isnan(centred)).astype(float), np.nan_to_num(centred)
-    variances, directions = np.linalg.eigh(x.T @ x / np.maximum(present.T @ present, 1))
+    roots = np.sqrt(weights)[:, None]
+    present, x = ~np.isnan(centred) * roots, np.nan_to_num(centred) * roots
+    variances, directions = np.linalg.eigh(x.T @ x / np.maximum(present.T @ present, 1e-300))
     return (directions * variances.clip(min=0)) @ directions.T
 
 
