@@ -64,7 +64,10 @@ class Predictor(ABC):
         device: str,
         thorough: bool = False,
     ) -> "Predictor":
-        """A copy trained further on the masks of `train`, or `self` if `held_out` prefers it."""
+        """A copy trained further on the masks of `train`, or `self` if `held_out` prefers it.
+
+        The rows of `train` have no weights, since they are drawn by them. `held_out` may have some.
+        """
         self.should_tune(steps)
         return self
 

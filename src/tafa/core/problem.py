@@ -102,7 +102,9 @@ class Rows:
 
     @staticmethod
     def join(*parts: "Rows") -> "Rows":
-        """The result has groups, or weights, if every part has them."""
+        """The result has groups if every part has them, and weights if any has."""
+        if any(part.weights is not None for part in parts):
+            parts = tuple(replace(x, weights=x.counts) if x.weights is None else x for x in parts)
         columns = zip(*((x.x, x.y, x.groups, x.weights) for x in parts), strict=True)
         joined: list[Any] = [
             None if any(each is None for each in column) else np.concatenate(column)
@@ -126,6 +128,23 @@ class Rows:
             weights = np.bincount(np.unique(self.groups, return_inverse=True)[1], weights)
         return float(weights.sum() ** 2 / np.square(weights).sum()) if len(self) else 0.0
 
+    @property
+    def counts(self) -> Array:
+        """The weights as numbers of rows, which sum to Kish's. Without weights, each is 1."""
+        return np.ones(len(self)) if self.weights is None else as_counts(self.weights)
+
+    def target_evidence(self, task: Task) -> float:
+        """Return how many rows without weights would tell the target's mean as exactly.
+
+        A case-control study is worth far more than its rows, since a survey has so few cases.
+        """
+        if self.weights is None:
+            return len(self)
+        y = self.y[None] if task.is_regression else self.y == np.arange(task.n_classes)[:, None]
+        variance = self.mean(np.square(y - self.mean(y)[:, None])).sum()
+        noise = np.square(standard_error(y, self.weights)).sum()
+        return float(variance / noise) if np.ptp(self.y) else len(self)
+
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         """Return the numbers of `size` rows, drawn with replacement and by their weights."""
         if self.weights is None:
@@ -143,6 +162,10 @@ class Rows:
     @property
     def unweighted(self) -> "Rows":
         return Rows(self.x, self.y, self.groups)
+
+    def pick(self, size: int, rng: np.random.Generator) -> Array:
+        """Return the numbers of at most `size` rows that count alike. Only weights make repeats."""
+        return rng.permutation(len(self))[:size] if self.weights is None else self.draw(size, rng)
 
     def some(self, size: int | None, rng: np.random.Generator) -> Array:
         """The numbers of at most `size` rows, ascending."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tafa.core.objective import Array, Task
-from tafa.core.problem import Features, Rows
+from tafa.core.problem import Features, Problem, Rows
 
 # Draws a batch of the given size: some rows, and the mask of the features that each one shows.
 Sampler = Callable[[np.random.Generator, int], tuple[Rows, Array]]
@@ -50,6 +50,17 @@ def tempered(rows: Rows, task: Task, least_share: float = 0.0) -> tuple[Rows, Ar
     factors = np.where(shares > 0, wanted / np.maximum(shares, 1e-300), 1)
     weights = factors[rows.y] * (1 if rows.weights is None else rows.weights)
     return replace(rows, weights=weights / weights.mean()), -np.log(factors)
+
+
+def tempered_problem(problem: Problem) -> tuple[Problem, Array]:
+    """Return the problem with `tempered` rows, and what to add to the logits afterwards."""
+    (train, shift), (valid, _) = (tempered(x, problem.task) for x in (problem.train, problem.valid))
+    return replace(problem, train=train, valid=valid), shift
+
+
+def evened(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
+    """Return rows for a loss that takes no weights: the first `size`, or so many by weight."""
+    return rows[:size] if rows.weights is None else rows.batch(size, rng)
 
 
 def over_subsets(rows: Rows, subsets: Array) -> Sampler:

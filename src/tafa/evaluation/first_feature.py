@@ -20,7 +20,7 @@ def first_feature(setup: Setup, lam: float) -> int:
         return problem.first_feature if affordable[problem.first_feature] else NONE
     if not affordable.any():
         return NONE
-    loss = setup.predictor.subset_losses(problem.valid, singles).mean(axis=1)
+    loss = problem.valid.mean(setup.predictor.subset_losses(problem.valid, singles))
     return int(np.argmin(np.where(affordable, loss + lam * cost, np.inf)))
 
 

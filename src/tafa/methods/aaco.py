@@ -5,7 +5,7 @@ served them best. Stop if that is what the case has, or else buy the most useful
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -100,6 +100,10 @@ class Oracle(Policy):
         """One case's choice, given the numbers of its neighbours."""
 
     @cached_property
+    def weights(self) -> Array:
+        return self.rows.counts
+
+    @cached_property
     def index(self) -> Index:
         return build_index(self.predictor.features, self.rows.x, self.first)
 
@@ -110,7 +114,8 @@ class SamplingOracle(Oracle):
     pools: Array  # (pools, subsets, features)
 
     def step(self, near: Array, bought: Array, bill: Bill) -> int:
-        rows = self.rows[near]
+        weights = self.weights[near]
+        rows = replace(self.rows[near], weights=weights / weights.mean())
         additions = self.pools[bought.sum() % POOLS] & ~bought
         cost = self.prices.cost(additions | bill.paid) - self.prices.cost(bill.paid)
         possible = additions.any(axis=1) & (cost <= bill.allowance)
@@ -149,7 +154,7 @@ class SamplingOracle(Oracle):
         return best
 
     def _sums(self, rows: Rows, subsets: Array) -> Array:
-        return self.predictor.subset_losses(rows, subsets).sum(axis=1, dtype=float)
+        return (self.predictor.subset_losses(rows, subsets) * rows.weights).sum(axis=1)
 
 
 @storable("aaco-listing")
@@ -165,9 +170,9 @@ class ListingOracle(Oracle):
         return _decide(*self._arguments, self.index, self.k, self.first, row)
 
     @cached_property
-    def _arguments(self) -> tuple[Array, Array, float, float]:
+    def _arguments(self) -> tuple[Array, Array, Array, float, float]:
         costs = self.prices.cost(_all_subsets(len(self.prices.price)))
-        return self.table, costs, float(self.lam), float(self.prices.limit)
+        return self.table, self.weights, costs, float(self.lam), float(self.prices.limit)
 
 
 def _all_subsets(count: int) -> Array:
@@ -182,35 +187,46 @@ def _neighbours(index: Index, row: Array, bought: Array, k: int) -> Array:
 
 
 @njit(inline="always")
-def _mean_loss(table: Array, near: Array, subset: int) -> float:
-    total = 0.0
+def _mean_loss(table: Array, weights: Array, near: Array, subset: int) -> float:
+    total = whole = 0.0
     for row in near:
-        total += table[row, subset]
-    return total / len(near)
+        total += weights[row] * table[row, subset]
+        whole += weights[row]
+    return total / whole
 
 
 @njit(cache=True, nogil=True)
 def _listed_step(
-    table: Array, costs: Array, lam: float, limit: float, near: Array, bought: int, paid: int
+    table: Array,
+    weights: Array,
+    costs: Array,
+    lam: float,
+    limit: float,
+    near: Array,
+    bought: int,
+    paid: int,
 ) -> int:
     subsets, totals = np.empty(len(costs), np.uint32), np.empty(len(costs))
-    own_loss, subset, count = _mean_loss(table, near, bought), bought, 0
+    own_loss, subset, count = _mean_loss(table, weights, near, bought), bought, 0
+    whole = 0.0
+    for row in near:
+        whole += weights[row]
     while subset < len(costs):
         cost = costs[paid | subset & ~bought]
         charge = lam * (cost - costs[paid])
-        subsets[count], totals[count] = subset, charge * len(near)
+        subsets[count], totals[count] = subset, charge * whole
         count += subset == bought or (cost <= limit and charge < own_loss)
         subset = (subset + 1) | bought  # counts through the supersets of `bought`
     for row in near:
-        losses = table[row]
+        losses, weight = table[row], weights[row]
         for i in range(count):
-            totals[i] += losses[subsets[i]]
+            totals[i] += weight * losses[subsets[i]]
     best = np.int64(subsets[np.argmin(totals[:count])])  # `bought` is first, so it wins a tie
     choice, best_score = STOP, np.inf
     for feature in range(MAX_LISTED_FEATURES):
         bit = 1 << feature
         if best & ~bought & bit:
-            score = _mean_loss(table, near, bought | bit) + lam * costs[paid | bit]
+            score = _mean_loss(table, weights, near, bought | bit) + lam * costs[paid | bit]
             if score < best_score:
                 choice, best_score = feature, score
     return choice
@@ -219,6 +235,7 @@ def _listed_step(
 @njit(cache=True, nogil=True)
 def _decide(
     table: Array,
+    weights: Array,
     costs: Array,
     lam: float,
     limit: float,
@@ -232,7 +249,7 @@ def _decide(
     while count < len(order):
         if choice < 0:
             nearest(index, row, order[:count], -1, scratch, near)
-            choice = _listed_step(table, costs, lam, limit, near, bought, bought)
+            choice = _listed_step(table, weights, costs, lam, limit, near, bought, bought)
             if choice == STOP:
                 break
         order[count], bought = choice, bought | 1 << choice

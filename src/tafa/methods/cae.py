@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tafa.core import Array, Look, Rows, Setup, setting
-from tafa.core.sampling import CHECK_ROWS
+from tafa.core.sampling import CHECK_ROWS, evened
 from tafa.networks import torch_tools
 from tafa.networks.torch_tools import tensor, to_numpy, torch
 from tafa.trainers.fixed_sets import FixedSetsMethod
@@ -51,7 +51,9 @@ class Cae(FixedSetsMethod):
         networks = torch.nn.ModuleList([selectors, reader]).to(device)
         offsets = tensor(log_prices(prices.alone, prices.typical), device)
         # Zero stands for a hidden value, so the values are centred.
-        centres = np.ma.masked_invalid(problem.train.x).mean(axis=0).filled(0)
+        x = np.ma.masked_invalid(problem.train.x)
+        centres = np.ma.filled(np.ma.average(x, 0, problem.train.weights), 0)
+        valid = evened(problem.valid, CHECK_ROWS, setup.rng("checks"))
 
         def loss(rows: Rows, masks: torch.Tensor) -> torch.Tensor:
             x = tensor(np.nan_to_num(rows.x - centres), device)
@@ -76,7 +78,7 @@ class Cae(FixedSetsMethod):
         def reward() -> float:
             """By the loss of the hard selection."""
             mask = np.isin(np.arange(len(features)), _distinct(logits()))[None]
-            return -loss(problem.valid[:CHECK_ROWS], tensor(mask, device)).item()
+            return -loss(valid, tensor(mask, device)).item()
 
         train(setup, self, networks, batch_loss, reward, f"size-{size}", restart_repeats)
         return _distinct(logits())

@@ -173,7 +173,7 @@ def mean_reward(policy: DimePolicy, rows: Rows) -> float:
     cases, rewards = np.arange(len(rows)), []
     for lam in CHECK_LAMS / policy.prices.typical:
         stop = np.cumprod(walks.worth > lam, axis=1).sum(axis=1)
-        rewards.append(reward(walks.loss[cases, stop], walks.cost[cases, stop], lam).mean())
+        rewards.append(rows.mean(reward(walks.loss[cases, stop], walks.cost[cases, stop], lam)))
     return float(np.mean(rewards))
 
 

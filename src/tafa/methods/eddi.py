@@ -14,7 +14,7 @@ from statistics import NormalDist
 import numpy as np
 
 from tafa.core import Array, Look, Predictor, Problem, Rows, Setup, State, setting, storable
-from tafa.core.sampling import CHECK_ROWS, random_subsets
+from tafa.core.sampling import CHECK_ROWS, evened, random_subsets
 from tafa.networks import torch_tools
 from tafa.networks.network import Network
 from tafa.networks.torch_tools import tensor, torch
@@ -48,7 +48,7 @@ class Eddi(AdvisedMethod):
         if self.observation_noise:
             imputer = imputer.with_noise(problem, rng)
         arrives = ~np.isnan(problem.train.x[:, problem.features.starts[:-1]])
-        return Imaginer(imputer, setup.predictor, arrives.mean(axis=0)), setup.predictor
+        return Imaginer(imputer, setup.predictor, problem.train.mean(arrives.T)), setup.predictor
 
     def _trained(self, setup: Setup) -> tuple[Network, Network]:
         problem, device = setup.problem, torch_tools.torch_device(setup.device)
@@ -68,7 +68,8 @@ class Eddi(AdvisedMethod):
             return (misfit + (spread**2 + mean**2 - 2 * log_spread - 1).sum(dim=1)).mean() / 2
 
         def reward() -> float:
-            return -bound(problem.valid[:CHECK_ROWS], setup.rng("checks")).item()
+            rng = setup.rng("checks")
+            return -bound(evened(problem.valid, CHECK_ROWS, rng), rng).item()
 
         train(setup, self, torch.nn.ModuleList([encoder, decoder]), bound, reward)
         return torch_tools.to_network(encoder), torch_tools.to_network(decoder)

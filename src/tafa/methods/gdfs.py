@@ -59,7 +59,7 @@ class Gdfs(AdvisedMethod):
             ), answers
 
         def reward() -> float:
-            return -self.follow(problem, *export(), self.check_rows).losses.mean()
+            return -self.mean_loss(problem, *export(), self.check_rows)
 
         train(setup, self, torch.nn.ModuleList([selector, predictor.network]), batch_loss, reward)
         return export()

@@ -61,7 +61,7 @@ class Ol(AdvisedMethod):
         def reward() -> float:
             learner.replays_left = 0  # so that a checkpoint need not hold the replay memory
             model = learner.export()
-            return -self.follow(setup.problem, model, model, self.check_rows).losses.mean()
+            return -self.mean_loss(setup.problem, model, model, self.check_rows)
 
         train(setup, self, learner.networks, learner.loss, reward)
         return (model := learner.export()), model

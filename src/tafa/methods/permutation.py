@@ -29,8 +29,8 @@ class Permutation(FixedSetsMethod):
             donors = problem.train.batch(len(valid), rng).x
             for feature in range(len(losses)):
                 x = np.where(problem.features.owner == feature, donors, valid.x)
-                losses[feature] += predictor.losses(Rows(x, valid.y), everything).mean()
-        rises = losses / self.draws - predictor.losses(valid, everything).mean()
+                losses[feature] += valid.mean(predictor.losses(Rows(x, valid.y), everything))
+        rises = losses / self.draws - valid.mean(predictor.losses(valid, everything))
         per_price = rises / np.maximum(problem.prices.alone, 1e-12)
         return np.argsort(-np.where(rises > 0, per_price, rises), kind="stable")
 

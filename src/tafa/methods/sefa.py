@@ -64,7 +64,7 @@ class Sefa(AdvisedMethod):
 
         def reward() -> float:
             model, rows = learner.export(), max(self.check_rows // 4, 1)
-            return -self.follow(setup.problem, model, model, rows).losses.mean()
+            return -self.mean_loss(setup.problem, model, model, rows)
 
         train(setup, self, learner.networks, learner.loss, reward)
         return (model := learner.export()), model

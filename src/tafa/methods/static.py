@@ -17,7 +17,6 @@ class Static(Method):
     quick_settings = {}
     fit_only_settings = ()
     buys_fixed_set = True
-    needs_validation_rows = False
 
     def prepare(self, setup: Setup) -> dict[str, Any]:
         return nested_sets(setup, self.max_size, self.search_rows, self.tuning_steps)
@@ -30,13 +29,6 @@ class Static(Method):
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:
         return {"max_size": 64, "search_rows": 2500, "tuning_steps": 0 if table.is_small else 1500}
-
-    def for_auto(self, table: TableFacts) -> list[dict[str, Any]]:
-        """Unlike the cascade, it passes over a feature that does not fit in the budget."""
-        if not table.leader or table.budget >= table.problem.prices.total:
-            return []
-        size = int(2 * table.leader.purchases + 4)
-        return [{"max_size": size, "search_rows": 1000, "tuning_steps": int(4 * table.effort)}]
 
 
 METHOD = Static

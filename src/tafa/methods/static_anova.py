@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Agent, Array, Look, Method, Problem, Setup, setting
+from tafa.core.sampling import tempered_problem
 from tafa.runtime.trees import LEAF, NODE, BoostedTrees, prior
 from tafa.templates.fixed import FixedSet, prefixes
 
@@ -33,7 +34,7 @@ class StaticAnova(Method):
             cost = problem.prices.cost(subsets[size])
             if cost <= problem.prices.limit:
                 model = fit_trees(problem, subsets[size], self.iterations, int(rng.integers(2**31)))
-                loss = model.losses(problem.valid, subsets[size]).mean()
+                loss = problem.valid.mean(model.losses(problem.valid, subsets[size]))
                 agent = Agent(FixedSet(order[:size]), model)
                 options.append({"agent": agent, "loss": loss, "cost": cost})
         return options
@@ -49,34 +50,51 @@ def _f_scores(problem: Problem) -> Array:
     """A feature scores as its best column. Empty values count as 0, a standardised mean."""
     from sklearn.feature_selection import f_classif, f_regression
 
-    test = f_regression if problem.task.is_regression else f_classif
+    rows, test = problem.train, f_regression if problem.task.is_regression else f_classif
+    x = np.nan_to_num(rows.x).astype(float)
     with warnings.catch_warnings(action="ignore"):  # about constant columns, which score 0
-        scores, _ = test(np.nan_to_num(problem.train.x).astype(float), problem.train.y)
+        scores = test(x, rows.y)[0] if rows.weights is None else _explained(x, problem)
     return np.maximum.reduceat(np.nan_to_num(scores), problem.features.starts[:-1])
+
+
+def _explained(x: Array, problem: Problem) -> Array:
+    """Return the share of each column's weighted variance that the target explains.
+
+    It ranks columns as F does, for which scikit-learn takes no weights.
+    """
+    rows, task = problem.train, problem.task
+    y = rows.y if task.is_regression else np.eye(task.n_classes)[rows.y]
+    roots = np.sqrt(rows.counts)[:, None]
+    x, y = roots * (x - rows.mean(x.T)), roots * np.column_stack([np.ones(len(y)), y])
+    fitted = y @ np.linalg.lstsq(y, x, rcond=None)[0]
+    return np.square(fitted).sum(axis=0) / (np.square(x).sum(axis=0) + 1e-12)
 
 
 def fit_trees(problem: Problem, subset: Array, iterations: int, seed: int) -> BoostedTrees:
     """scikit-learn's boosted trees on one set of features, stopped early on validation rows."""
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-    task, train, valid, start = problem.task, problem.train, problem.valid, prior(problem)
-    columns = np.flatnonzero(subset[problem.features.owner] & ~np.isnan(train.x).all(axis=0))
-    if not len(columns):
-        return start
-    baseline = start.baseline
+    is_recorded = ~np.isnan(problem.train.x).all(axis=0)
+    if not len(columns := np.flatnonzero(subset[problem.features.owner] & is_recorded)):
+        return prior(problem)
+    problem, shift = tempered_problem(problem)
+    task, train, valid = problem.task, problem.train, problem.valid
+    baseline = prior(problem).baseline
     kind = HistGradientBoostingRegressor if task.is_regression else HistGradientBoostingClassifier
     model = kind(max_iter=iterations, early_stopping=True, l2_regularization=1, random_state=seed)
     valid = valid if task.is_regression else valid[np.isin(valid.y, train.y)]
-    model.fit(train.x[:, columns], train.y, X_val=valid.x[:, columns], y_val=valid.y)
+    counts, held = (None if x.weights is None else x.counts for x in (train, valid))
+    x = valid.x[:, columns]
+    model.fit(train.x[:, columns], train.y, counts, X_val=x, y_val=valid.y, sample_weight_val=held)
     if task.is_regression:
         outputs = np.array([0])
-        baseline[1] = np.log(np.mean((model.predict(valid.x[:, columns]) - valid.y) ** 2) + 1e-12)
+        baseline[1] = np.log(valid.mean((model.predict(x) - valid.y) ** 2) + 1e-12)
     else:
         # Two classes share one logit, that of the second.
         baseline[model.classes_] = 0
         outputs = model.classes_[-model.n_trees_per_iteration_ :]
     baseline[outputs] = model._baseline_prediction.ravel()
-    return BoostedTrees(problem.features, task, baseline, *_export(model, columns, outputs))
+    return BoostedTrees(problem.features, task, baseline + shift, *_export(model, columns, outputs))
 
 
 def _export(model: Any, columns: Array, outputs: Array) -> tuple[Array, Array]:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tafa.core import Agent, Array, Look, Method, Problem, Setup, TableFacts, setting
+from tafa.core import Agent, Array, Look, Method, Problem, Setup, setting
+from tafa.core.sampling import tempered_problem
 from tafa.predictors import boosting
 from tafa.runtime.trees import BoostedTrees, prior
 from tafa.templates.fixed import FixedSet
@@ -39,7 +40,7 @@ class StaticBoosted(Method):
                 trees = self._trees(problem, subset) if len(chosen) else prior(problem)
                 options[key] = {
                     "agent": Agent(FixedSet(chosen), trees),
-                    "loss": trees.losses(problem.valid, subset).mean(),
+                    "loss": problem.valid.mean(trees.losses(problem.valid, subset)),
                     "cost": problem.prices.cost(subset),
                 }
             return options[key]["loss"]
@@ -55,12 +56,6 @@ class StaticBoosted(Method):
 
     def fit(self, setup: Setup, shared: list[dict[str, Any]], lam: float) -> Agent:
         return min(shared, key=lambda option: option["loss"] + lam * option["cost"])["agent"]
-
-    def for_auto(self, table: TableFacts) -> list[dict[str, Any]]:
-        if not (table.leader and table.leader.needs_trees):
-            return []
-        near = table.leader.purchases * np.array([0.5, 0.75, 1, 1.4])
-        return [{"sizes": tuple({max(1, round(size)) for size in near}), "rate": 0.2}]
 
     def _ranking(self, problem: Problem) -> Array:
         """The features that the cap allows, by what they gain the trees for their price."""
@@ -83,11 +78,12 @@ class StaticBoosted(Method):
         )
 
     def _trees(self, problem: Problem, subset: Array) -> BoostedTrees:
+        problem, baseline = tempered_problem(problem)
         trees = boosting.as_trees(self._booster(problem, subset), problem.features, problem.task)
         if problem.task.is_regression:
-            variance = trees.losses(problem.valid, subset).mean()
-            trees = replace(trees, baseline=np.array([0, np.log(variance + 1e-12)]))
-        return trees
+            variance = problem.valid.mean(trees.losses(problem.valid, subset))
+            baseline[1] = np.log(variance + 1e-12)
+        return replace(trees, baseline=baseline)
 
 
 METHOD = StaticBoosted

@@ -48,9 +48,9 @@ class HardActor(ppo.Actor):
         self.problem, self.first, self.settings = problem, first, settings
         features, leaves = problem.features, complete_size(settings.max_leaves)
         scores, thresholds = rng.normal(0, INITIAL_SPREAD, (2, leaves - 1, features.n_inputs))
-        x = problem.train.x
-        present = np.maximum(len(x) - np.isnan(x).sum(axis=0), 1)
-        thresholds[:, : x.shape[1]] += np.nansum(x, axis=0, dtype=float) / present
+        x, counts = problem.train.x, problem.train.counts[:, None]
+        present = np.maximum((counts * ~np.isnan(x)).sum(axis=0), 1e-300)
+        thresholds[:, : x.shape[1]] += np.nansum(counts * x, axis=0) / present
         thresholds[:, x.shape[1] :] += 0.5
         logits = rng.normal(0, INITIAL_SPREAD, (leaves, len(features) + 1))
         logits[:, -1] += settings.stop_bias

@@ -16,7 +16,6 @@ from tafa.core import (
     Look,
     Method,
     Predictor,
-    Rows,
     Setup,
     TableFacts,
     TafaError,
@@ -26,6 +25,7 @@ from tafa.core import (
 from tafa.core.objective import reward
 from tafa.core.sampling import CHECK_ROWS, half_and_half, over_subsets
 from tafa.evaluation.first_feature import first_feature
+from tafa.predictors.tuning import Tuner
 from tafa.templates.cache import NO_PARENT, LossCache
 from tafa.templates.candidates import Space
 from tafa.templates.greedy import greedy
@@ -95,10 +95,10 @@ class Tafa(Method):
             search, (picks,) = self._search(setup, (lam,))
             cache, predictor = search.cache, search.predictor
         cost = setup.problem.prices.cost(cache.subsets)
-        charges = lam * cost
+        charges, rows = lam * cost, setup.problem.train[cache.rows]
         if picks is None:
-            picks = greedy(cache.losses, charges, self.templates)
-        best = np.minimum.accumulate(cache.losses[picks] + charges[picks, None]).mean(axis=1)
+            picks = greedy(cache.losses, charges, self.templates, weights=rows.weights)
+        best = rows.mean(np.minimum.accumulate(cache.losses[picks] + charges[picks, None]))
         for rank, pick in enumerate(picks):
             parent = cache.parents[pick]
             inherited = cache.subsets[parent] & (parent != NO_PARENT)
@@ -154,9 +154,10 @@ class Tafa(Method):
         problem, rng = setup.problem, setup.rng("search")
 
         def retune(predictor: Predictor, templates: Array) -> Predictor:
-            held_out = over_subsets(problem.valid, templates)(rng, CHECK_ROWS)
-            train = over_subsets(problem.train, templates)
-            return predictor.tuned(train, held_out, self.tuning_steps, rng, setup.device)
+            tuner = Tuner(setup, predictor)
+            held_out = over_subsets(tuner.valid, templates)(rng, CHECK_ROWS)
+            train = over_subsets(tuner.train, templates)
+            return tuner.tuned(train, held_out, self.tuning_steps, rng)
 
         search = Search(
             Space(problem.prices, self._first(setup, lams), self.max_size),
@@ -181,7 +182,7 @@ class Tafa(Method):
         """The tuned predictor may give the answers, and also the neighbours' losses."""
         problem, valid = setup.problem, setup.problem.valid[:CHECK_ROWS]
         ends = {policy: policy.final_masks(valid.x)}
-        tuned = self._tuned(setup, policy, frozen, valid, ends[policy])
+        tuned = self._tuned(setup, policy, frozen, ends[policy])
         if tuned is frozen:
             return Agent(policy, frozen)
         rescored = policy.scored_by(tuned, problem.train)
@@ -190,26 +191,29 @@ class Tafa(Method):
         def mean_reward(pair: tuple[TemplatePolicy, Predictor]) -> float:
             masks, predictor = ends[pair[0]], pair[1]
             losses = predictor.losses(valid, masks)
-            return reward(losses, problem.prices.cost(masks), policy.lam).mean()
+            return valid.mean(reward(losses, problem.prices.cost(masks), policy.lam))
 
         return Agent(*max((policy, frozen), (rescored, tuned), (policy, tuned), key=mean_reward))
 
     def _tuned(
-        self, setup: Setup, policy: TemplatePolicy, start: Predictor, valid: Rows, ends: Array
+        self, setup: Setup, policy: TemplatePolicy, start: Predictor, ends: Array
     ) -> Predictor:
-        """To the templates and the sets that the policy ends with. `ends` are those on `valid`."""
-        train, rng, templates = setup.problem.train, setup.rng("tuning"), policy.templates
+        """To the templates and the sets that the policy ends with: on validation rows, `ends`."""
+        tuner, rng, templates = Tuner(setup, start), setup.rng("tuning"), policy.templates
+        train, valid = tuner.train, tuner.valid[: len(ends)]
         numbers = train.some(VISITED_ROWS, rng)
         visited = policy.final_masks(train.x[numbers], leave_out=numbers)
         if self.tuning_rows == "own":
             sampler = half_and_half(train, templates, train[numbers], visited)
             checker = half_and_half(valid, templates, valid, ends)
         else:
+            if train.weights is not None:  # a set is as common as the rows that end with it
+                visited = visited[train[numbers].draw(len(numbers), rng)]
             drawn = rng.integers(len(templates), size=len(visited) // VISITS_PER_TEMPLATE)
             sets = np.vstack([visited, templates[drawn]])
             sampler, checker = over_subsets(train, sets), over_subsets(valid, sets)
         held_out, thorough = checker(rng, CHECK_ROWS), self.tuning_rows == "any"
-        return start.tuned(sampler, held_out, self.tuning_steps, rng, setup.device, thorough)
+        return tuner.tuned(sampler, held_out, self.tuning_steps, rng, thorough)
 
 
 METHOD = Tafa

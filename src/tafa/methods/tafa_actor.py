@@ -145,7 +145,7 @@ class Learner:
         self, index: int, steps: int, rng: np.random.Generator
     ) -> Iterator[tuple[Array, Array, float]]:
         """One round of states from the actor's own rollouts: their rows, masks and the progress."""
-        numbers, seen = self.rows.some(ROLLED_ROWS, rng), []
+        numbers, seen = np.sort(self.rows.pick(ROLLED_ROWS, rng)), []
 
         def note(running: Array, state: State, bill: Bill) -> None:
             if self.first < 0 or state.bought.any():

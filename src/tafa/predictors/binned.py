@@ -77,7 +77,7 @@ class BinnedMLP(Predictor):
         checked = self._masked(held, held_masks)
 
         def loss(network: Network) -> float:
-            return self.task.loss(self.task.from_raw(network(checked)), held.y).mean()
+            return held.mean(self.task.loss(self.task.from_raw(network(checked)), held.y))
 
         descent = Descent(self.network, partial(prediction_errors, self.task), self.weight_decay)
         networks = [self.network]

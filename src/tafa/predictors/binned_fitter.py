@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Array, PredictorFitter, Problem, Rows, TableFacts, setting
-from tafa.core.sampling import Sampler
+from tafa.core.sampling import Sampler, tempered_problem
 from tafa.networks.descent import new_network
 from tafa.predictors import boosting
 from tafa.predictors.binned import CHECK_ROWS, HALF_WIDTH, BinnedMLP
+from tafa.predictors.training import shifted
 
 NAME = "binned"
 PROPOSING_TREES, PROPOSING_ROWS = 40, 10_000
@@ -24,9 +25,8 @@ class BinnedFitter(PredictorFitter):
     rate: float = setting(0.01, exclusiveMinimum=0)
     weight_decay: float = setting(0.2, minimum=0)
 
-    needs_validation_rows = False
-
     def fit(self, problem: Problem, rng: np.random.Generator, device: str = "cpu") -> BinnedMLP:
+        problem, shift = tempered_problem(problem)
         features, task = problem.features, problem.task
         ramps = _thresholds(problem, self.thresholds) if self.thresholds else []
         inputs = [(column, np.nan) for column in range(len(features.owner))] + ramps
@@ -43,7 +43,8 @@ class BinnedFitter(PredictorFitter):
             return draw
 
         held_out = randomly_masked(problem.valid)(rng, min(CHECK_ROWS, 3 * len(problem.valid)))
-        return start.trained(randomly_masked(problem.train), held_out, self.steps, self.rate, rng)
+        train = randomly_masked(problem.train)
+        return shifted(start.trained(train, held_out, self.steps, self.rate, rng), shift)
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:
         rows = table.rows

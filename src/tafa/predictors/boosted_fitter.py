@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tafa.core import PredictorFitter, Problem, Rows, setting
-from tafa.core.sampling import random_subsets
+from tafa.core.sampling import random_subsets, tempered_problem
 from tafa.predictors import boosting
 from tafa.runtime.trees import BoostedTrees
 
@@ -22,6 +22,7 @@ class BoostedFitter(PredictorFitter):
     rounds: int = setting(200, minimum=1)  # at most; validation rows stop it sooner
 
     def fit(self, problem: Problem, rng: np.random.Generator, device: str = "cpu") -> BoostedTrees:
+        problem, shift = tempered_problem(problem)
         features, task, count = problem.features, problem.task, len(problem.features)
 
         def masked(rows: Rows) -> Rows:
@@ -32,7 +33,7 @@ class BoostedFitter(PredictorFitter):
         train, valid = masked(problem.train), masked(problem.valid)
         options = {"num_leaves": self.leaves, "learning_rate": self.rate}
         booster = boosting.grow(task, train, valid, self.rounds, **options)
-        trees = boosting.as_trees(booster, features, task)
+        trees = replace(boosting.as_trees(booster, features, task), baseline=shift)
         return _with_variance(trees, valid) if task.is_regression else trees
 
 
@@ -41,7 +42,7 @@ def _with_variance(means: BoostedTrees, held_out: Rows) -> BoostedTrees:
     features, task = means.features, means.task
     errors = means.losses(held_out, np.ones(len(features), bool)) + 1e-6
     options = {"objective": "gamma", "num_leaves": 8, "learning_rate": 0.15}
-    booster = boosting.grow(task, Rows(held_out.x, errors), None, VARIANCE_ROUNDS, **options)
+    booster = boosting.grow(task, replace(held_out, y=errors), None, VARIANCE_ROUNDS, **options)
     extra = boosting.as_trees(booster, features, task)
     for side in ("left", "right"):
         extra.nodes[side] += len(means.nodes)

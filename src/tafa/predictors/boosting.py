@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tafa.core import Array, Features, Rows, TafaError, Task
-from tafa.core.problem import as_counts
 from tafa.runtime.trees import LEAF, NODE, BoostedTrees
 
 PATIENCE = 12  # rounds without a better loss on held-out rows, before boosting stops
@@ -41,7 +40,7 @@ def grow(task: Task, train: Rows, held_out: Rows | None, rounds: int, **options:
     objective: dict[str, Any] = {"objective": "binary" if task.n_classes else "l2"}
     if task.n_classes > 2:
         objective = {"objective": "multiclass", "num_class": task.n_classes}
-    size = len(train) if train.weights is None else round(as_counts(train.weights).sum())
+    size = round(train.counts.sum())
     usual = {
         "lambda_l2": 1,
         "min_data_in_leaf": int(np.clip(size // 40, 2, 20)),
@@ -56,9 +55,10 @@ def grow(task: Task, train: Rows, held_out: Rows | None, rounds: int, **options:
     categories = options.pop("categories", [])
     data, options = [], objective | usual | options
     for rows in filter(None, (train, held_out)):
-        counts = None if rows.weights is None else as_counts(rows.weights)
-        data.append(lightgbm.Dataset(rows.x, rows.y, weight=counts, categorical_feature=categories))
+        weight = None if rows.weights is None else rows.weights / rows.weights.mean()
+        data.append(lightgbm.Dataset(rows.x, rows.y, weight=weight, categorical_feature=categories))
     if train.weights is not None:
+        options["lambda_l2"] *= len(train) / size
         # LightGBM tells a leaf's rows by its share of the weight, so a heavy row passes for many.
         options["min_data_in_leaf"] = round(options["min_data_in_leaf"] * len(train) / size)
     return lightgbm.train(options, data[0], rounds, data[1:])

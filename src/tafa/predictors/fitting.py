@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Array, PredictorFitter, Problem, Rows, TableFacts, setting
-from tafa.core.sampling import CHECK_ROWS, Sampler, random_subsets
+from tafa.core.sampling import CHECK_ROWS, Sampler, random_subsets, tempered_problem
 from tafa.networks import torch_tools
 from tafa.predictors.mlp import MaskedMLP
-from tafa.predictors.training import Schedule, train_network
+from tafa.predictors.training import Schedule, shifted, train_network
 
 NAME = "mlp"
 
@@ -42,7 +42,7 @@ class PredictorSettings(PredictorFitter):
 def fit_mlp(
     problem: Problem, settings: PredictorSettings, rng: np.random.Generator, device: str = "cpu"
 ) -> MaskedMLP:
-    n_features = len(problem.features)
+    (problem, shift), n_features = tempered_problem(problem), len(problem.features)
     typical = min(settings.typical_size or n_features, n_features)
 
     def randomly_masked(rows: Rows) -> Sampler:
@@ -59,7 +59,8 @@ def fit_mlp(
     start = MaskedMLP(problem.features, problem.task, network)
     held_out = randomly_masked(problem.valid)(rng, CHECK_ROWS)
     schedule = Schedule(settings.steps, settings.rate, settings.batch, settings.weight_decay)
-    return train_network(start, randomly_masked(problem.train), held_out, schedule, rng, device)
+    train = randomly_masked(problem.train)
+    return shifted(train_network(start, train, held_out, schedule, rng, device), shift)
 
 
 PREDICTOR = PredictorSettings

@@ -1,6 +1,6 @@
 """The predictor `gaussian`: a linear model for every subset of the features. It needs few rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from tafa.core import (
 )
 from tafa.core.objective import MIN_PROBABILITY
 from tafa.core.problem import as_counts
+from tafa.core.sampling import tempered
 from tafa.runtime.linear import Gaussian
 
 # The ridge, as a share of each column's variance: the first number plus the second times the
@@ -26,7 +27,9 @@ class GaussianFitter(PredictorFitter):
     is_linear = True
 
     def fit(self, problem: Problem, rng: np.random.Generator, device: str = "cpu") -> Gaussian:
-        return fit_gaussian(problem.features, problem.task, problem.train)
+        rows, shift = tempered(problem.train, problem.task)
+        model = fit_gaussian(problem.features, problem.task, rows)
+        return replace(model, baseline=model.baseline + shift)
 
     def suits(self, problem: Problem) -> bool:
         return len(problem.features.owner) <= 150  # its time grows with the cube of the columns
@@ -35,7 +38,7 @@ class GaussianFitter(PredictorFitter):
 def fit_gaussian(features: Features, task: Task, rows: Rows) -> Gaussian:
     """Each mean and covariance comes from the values that are there."""
     present = ~np.isnan(rows.x)
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    weights = rows.counts
     cells = as_counts(present * weights[:, None])
     counts = np.maximum(cells.sum(axis=0), 1)
     centre = np.nansum(cells * rows.x, axis=0) / counts

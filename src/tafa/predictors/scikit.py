@@ -21,7 +21,7 @@ from tafa.core import (
 )
 from tafa.core.contracts import stacked_losses
 from tafa.core.objective import MIN_PROBABILITY
-from tafa.core.sampling import random_subsets
+from tafa.core.sampling import random_subsets, tempered
 from tafa.predictors.forest_export import exported
 from tafa.predictors.forests import Forest
 
@@ -35,6 +35,7 @@ class ScikitPredictor(Predictor):
     task: Task
     estimator: Any  # over `State.inputs`; in a file, a `Forest` or the bytes that skops made of it
     variances: Array  # for regression, the mean squared error with each number of features
+    odds: Array | None = None  # by class, the factors that undo the tempering of weighted rows
 
     def predict(self, state: State) -> Array:
         if not len(state):
@@ -44,6 +45,7 @@ class ScikitPredictor(Predictor):
             return np.column_stack([means, self.variances[state.present.sum(axis=1)]])
         probabilities = np.full((len(state), self.task.n_classes), MIN_PROBABILITY)
         probabilities[:, self.fitted.classes_] += self.fitted.predict_proba(state.inputs())
+        probabilities *= 1 if self.odds is None else self.odds
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def subset_losses(self, rows: Rows, subsets: Array) -> Array:
@@ -87,17 +89,21 @@ def fit_scikit(problem: Problem, estimator: Any, rng: np.random.Generator) -> Sc
     """`estimator` itself is left as it is."""
     from sklearn.base import clone, is_regressor
     from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.utils.validation import has_fit_parameter
 
     features, task, count = problem.features, problem.task, len(problem.features)
     if not hasattr(estimator, "fit") or is_regressor(estimator) != task.is_regression:
         kind = "regressor" if task.is_regression else "classifier"
         raise TafaError(f"the predictor {estimator!r} is not a scikit-learn {kind}")
 
-    def masked(rows: Rows) -> tuple[State, Array]:
+    def masked(rows: Rows, takes_weights: bool = True) -> tuple[State, Rows]:
         size = max(len(rows), min(COPIES * len(rows), ENOUGH_ROWS))
-        rows = rows[np.resize(np.arange(len(rows)), size)]
+        if rows.weights is None or takes_weights:
+            rows = rows[np.resize(np.arange(len(rows)), size)]
+        else:
+            rows = rows.batch(size, rng)
         masks = random_subsets(rng.integers(count + 1, size=size), count, rng)
-        return State.reveal(features, rows.x, masks), rows.y
+        return State.reveal(features, rows.x, masks), rows
 
     fitted = clone(estimator)
     unseeded = [
@@ -106,14 +112,18 @@ def fit_scikit(problem: Problem, estimator: Any, rng: np.random.Generator) -> Sc
     fitted.set_params(**dict.fromkeys(unseeded, int(rng.integers(2**31))))
     if not (task.is_regression or hasattr(fitted, "predict_proba")):
         fitted = CalibratedClassifierCV(fitted, cv=3)
-    state, y = masked(problem.train)
-    fitted.fit(state.inputs(), y)
+    train, shift = tempered(problem.train, task)
+    state, rows = masked(train, has_fit_parameter(estimator, "sample_weight"))
+    weighting = {} if rows.weights is None else {"sample_weight": rows.counts}
+    fitted.fit(state.inputs(), rows.y, **weighting)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")  # LightGBM's
         fitted = exported(fitted, state.inputs()) or fitted
     if not task.is_regression:
-        return ScikitPredictor(features, task, fitted, np.empty(0))
-    state, y = masked(problem.valid)
-    errors, sizes = (np.ravel(fitted.predict(state.inputs())) - y) ** 2, state.present.sum(axis=1)
-    totals, counts = (np.bincount(sizes, each, count + 1) for each in (errors, None))
-    return ScikitPredictor(features, task, fitted, (totals + errors.mean()) / (counts + 1))
+        odds = None if train.weights is None else np.exp(shift)
+        return ScikitPredictor(features, task, fitted, np.empty(0), odds)
+    state, rows = masked(problem.valid)
+    errors = (np.ravel(fitted.predict(state.inputs())) - rows.y) ** 2
+    sizes, weights = state.present.sum(axis=1), rows.counts
+    totals, counts = (np.bincount(sizes, each, count + 1) for each in (errors * weights, weights))
+    return ScikitPredictor(features, task, fitted, (totals + rows.mean(errors)) / (counts + 1))

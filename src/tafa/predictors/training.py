@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tafa.core import Array, Rows, State, TafaError
+from tafa.core.decisions import Rescored
 from tafa.core.sampling import Sampler
 from tafa.networks import torch_tools
 from tafa.networks.torch_tools import tensor
@@ -25,6 +26,17 @@ class Schedule(NamedTuple):
     patience: int = 8  # checks without a better loss, before it stops
 
 
+def shifted(predictor: Any, shift: Array) -> Any:
+    """Return the predictor with `shift` added to the logits of its network."""
+    if not shift.any():
+        return predictor
+    if isinstance(predictor, Rescored):
+        return replace(predictor, inner=shifted(predictor.inner, shift))
+    *earlier, last = predictor.network.biases
+    network = replace(predictor.network, biases=[*earlier, last + shift.astype(last.dtype)])
+    return replace(predictor, network=network)
+
+
 @torch_tools.isolated()
 def train_network(
     start: Any,
@@ -38,7 +50,7 @@ def train_network(
     device = torch_tools.torch_device(device_name)
     network = torch_tools.from_network(start.network).to(device)
     optimiser = torch_tools.AdamW(network.parameters(), schedule.weight_decay)
-    best, best_loss, stale = start, start.losses(*held_out).mean(), 0
+    best, best_loss, stale = start, held_out[0].mean(start.losses(*held_out)), 0
     interval = max(100, schedule.steps // CHECKS)
     for step in range(1, schedule.steps + 1):
         rows, masks = train(rng, schedule.batch)
@@ -48,7 +60,7 @@ def train_network(
         if step % interval and step < schedule.steps:
             continue
         candidate = replace(start, network=torch_tools.to_network(network))
-        loss = candidate.losses(*held_out).mean()
+        loss = held_out[0].mean(candidate.losses(*held_out))
         log.info("predictor step %d: validation loss %.4f", step, loss)
         if not math.isfinite(loss):
             raise TafaError(f"the predictor diverged at step {step}; lower its learning rate")

@@ -13,6 +13,7 @@ class Draft:
     """A step whose order is left open. A round orders what is asked before the next begins."""
 
     rows: Array
+    weight: float  # of its rows in all
     mean: Array  # of their targets
     loss: float  # of its rows in all, if they end here
     begins_round: bool = True
@@ -39,6 +40,6 @@ class Draft:
         """Every tree that has one of its steps turned into an end."""
         if self.branches:
             low, high = self.branches
-            yield Draft(self.rows, self.mean, self.loss)
+            yield Draft(self.rows, self.weight, self.mean, self.loss)
             yield from (replace(self, branches=(each, high)) for each in low.cuts())
             yield from (replace(self, branches=(low, each)) for each in high.cuts())

@@ -67,13 +67,13 @@ def _fill_totals(
 
 def _pruned(lesson: Lesson, tree: Draft) -> tuple[float, Draft]:
     """The mean of loss and charges, and the tree. The weakest question goes first."""
-    count, fee = len(tree.rows), END_FEE + END_FEE_IN_ROWS / len(tree.rows)
+    fee = END_FEE + END_FEE_IN_ROWS / lesson.rows.target_evidence(lesson.problem.task)
 
     @cache
     def judged(draft: Draft) -> tuple[float, int, bool]:
         ends = [(end, lesson.cost(ordered)) for end, ordered in draft.ends()]
-        cost = sum(len(end.rows) * each for end, each in ends) / count
-        total = sum(end.loss for end, _ in ends) / count + lesson.lam * cost + fee * len(ends)
+        cost = sum(end.weight * each for end, each in ends) / tree.weight
+        total = sum(end.loss for end, _ in ends) / tree.weight + lesson.lam * cost + fee * len(ends)
         is_capped = max(each for _, each in ends) <= lesson.problem.prices.limit
         return total, len(ends), is_capped and cost <= lesson.budget and len(ends) <= MOST_ENDS
 
@@ -90,9 +90,12 @@ def _pruned(lesson: Lesson, tree: Draft) -> tuple[float, Draft]:
 
 def _step(lesson: Lesson, draft: Draft, ordered: tuple[int, ...]) -> Step:
     order = [each for each in dict.fromkeys(draft.asked_in_round) if each not in ordered]
-    labels, guess = lesson.labels[draft.rows], lesson.guesses[draft.rows].mean(axis=0)
-    prediction = (labels.sum(axis=0) + PRIOR_ROWS * guess) / (len(labels) + PRIOR_ROWS)
+    rows, labels = lesson.rows[draft.rows], lesson.labels[draft.rows]
+    guess, counts = rows.mean(lesson.guesses[draft.rows].T), rows.counts
+    prediction = (counts @ labels + PRIOR_ROWS * guess) / (counts.sum() + PRIOR_ROWS)
     if lesson.problem.task.is_regression:
-        prediction = np.append(prediction, np.square(labels - prediction).mean() + 1e-9)
+        prediction = np.append(prediction, rows.mean(np.square(labels - prediction)[:, 0]) + 1e-9)
     branches = [_step(lesson, each, (*ordered, *order)) for each in draft.branches]
-    return Step(order, prediction, len(labels) / len(lesson.labels), draft.question, branches)
+    return Step(
+        order, prediction, float(draft.weight) / len(lesson.labels), draft.question, branches
+    )

@@ -29,7 +29,7 @@ class End(NamedTuple):
     ordered: Array
     depth: int
     rounds: int  # that have begun
-    round_rows: int  # that pay for the latest
+    round_weight: float  # of the rows that pay for the latest
 
 
 class Offer(NamedTuple):
@@ -71,7 +71,8 @@ def _offer(lesson: Lesson, end: End, style: Style) -> Offer:
     prices, owner, count = lesson.problem.prices, lesson.questions.owner, len(end.rows)
     if not len(owner) or end.depth == MOST_QUESTIONS or count < 2 * lesson.questions.least:
         return Offer(end)
-    targets = lesson.targets
+    targets, weights = lesson.targets, lesson.weights[end.rows]
+    weight = weights.sum()
     if guides := style.imitates and not end.depth:
         targets = np.hstack([targets, lesson.ranks[:, np.unique(owner)] < len(lesson.features)])
 
@@ -82,12 +83,13 @@ def _offer(lesson: Lesson, end: End, style: Style) -> Offer:
         end.rows, targets, lambda low, high: loss(low) + loss(high)
     )
     gains, price = loss(whole) - losses, prices.next_price(end.ordered)[owner] * ~end.ordered[owner]
-    wasted = lesson.lam * price * (end.round_rows - count)  # if the latest round orders it
-    begins = (wasted > ROUND_FEE * count) & (end.rounds != lesson.problem.max_rounds)
-    merits = gains - style.thrift * (lesson.lam * price * count + wasted * ~begins)
+    wasted = lesson.lam * price * (end.round_weight - weight)  # if the latest round orders it
+    begins = (wasted > ROUND_FEE * weight) & (end.rounds != lesson.problem.max_rounds)
+    merits = gains - style.thrift * (lesson.lam * price * weight + wasted * ~begins)
     is_barred = (gains <= 0) | (prices.cost(end.ordered) + price > prices.limit)
     if style.imitates:
-        ranks = np.where(end.ordered[owner], np.inf, lesson.ranks[end.rows].mean(axis=0)[owner])
+        ranks = np.average(lesson.ranks[end.rows], axis=0, weights=weights)
+        ranks = np.where(end.ordered[owner], np.inf, ranks[owner])
         is_barred |= ~end.ordered[owner] & (ranks > ranks.min())
     if is_barred.all():
         return Offer(end)
@@ -100,7 +102,8 @@ def _sides(lesson: Lesson, offer: Offer) -> list[End]:
     assert question
     ordered = end.ordered.copy()
     ordered[lesson.features.owner[question.column]] = True
-    rounds = end.rounds + begins_round, len(end.rows) if begins_round else end.round_rows
+    paying = lesson.weights[end.rows].sum() if begins_round else end.round_weight
+    rounds = end.rounds + begins_round, paying
     return [
         End(rows, ordered, end.depth + 1, *rounds) for rows in lesson.divide(question, end.rows)
     ]

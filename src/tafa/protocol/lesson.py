@@ -15,6 +15,7 @@ from tafa.runtime.values import Spelling
 MOST_FEATURES = 24
 LEAST_SHARE, LEAST_ROWS = 0.005, 5  # at an end
 MODELS_WEIGHT = 0.5  # of its predictions beside the labels, since they have less noise
+TINY = 1e-9  # stands for the weight of no rows, so that nothing is divided by zero
 
 
 class Lesson:
@@ -32,7 +33,8 @@ class Lesson:
         With the features' `spellings`, the bounds of dates and times are round on a clock.
         """
         self.problem, self.features, self.lam, self.budget = problem, problem.features, lam, budget
-        task, shares, count = problem.task, log.bought.mean(axis=0), len(problem.features)
+        task, shares, count = problem.task, rows.mean(log.bought.T), len(problem.features)
+        self.rows, self.weights = rows, rows.counts / rows.counts.mean()
         self.labels = rows.y[:, None] if task.is_regression else np.eye(task.n_classes)[rows.y]
         self.guesses = log.predictions[:, : self.labels.shape[1]]
         self.targets = MODELS_WEIGHT * self.guesses + (1 - MODELS_WEIGHT) * self.labels
@@ -41,15 +43,17 @@ class Lesson:
             ranks[purchases] = range(len(purchases))
         allowed = np.argsort(-shares, kind="stable")[: min(MOST_FEATURES, (shares > 0).sum())]
         least = max(int(LEAST_SHARE * len(rows)), LEAST_ROWS)
-        self.questions = Questions(problem.features, rows.x, allowed, least, spellings)
+        self.questions = Questions(
+            problem.features, rows.x, self.weights, allowed, least, spellings
+        )
         self._costs: dict[frozenset[int], float] = {}
 
     def loss(self, sums: Array, smoothing: float = 0) -> Array:
-        """Of some rows that end together, from the sums of their targets and then their number."""
+        """Of some rows that end together, from the sums of their targets and then their weight."""
         task, counts = self.problem.task, sums[..., -1]
         if task.is_regression:
             return squares(sums)
-        means = (sums[..., :-1] / np.maximum(counts, 1)[..., None]).reshape(-1, task.n_classes)
+        means = (sums[..., :-1] / np.maximum(counts, TINY)[..., None]).reshape(-1, task.n_classes)
         losses = task.uncertainty(means)
         if smoothing and task != task.plain:
             losses = losses + smoothing * task.plain.uncertainty(means)
@@ -74,8 +78,9 @@ class Lesson:
         return self._costs[ordered]
 
     def end(self, rows: Array) -> Draft:
-        sums = np.append(self.targets[rows].sum(axis=0), len(rows))
-        return Draft(rows, sums[:-1] / max(len(rows), 1), float(self.loss(sums)))
+        weights = self.weights[rows]
+        sums = np.append((self.targets[rows] * weights[:, None]).sum(axis=0), weights.sum())
+        return Draft(rows, sums[-1], sums[:-1] / max(sums[-1], TINY), float(self.loss(sums)))
 
     def asking(self, step: Draft, question: Question) -> Draft:
         return replace(step, question=question, feature=int(self.features.owner[question.column]))
@@ -87,4 +92,4 @@ class Lesson:
 
 def squares(sums: Array) -> Array:
     """The squared error of some rows about their mean, less a part that no question changes."""
-    return -np.square(sums[..., :-1]).sum(axis=-1) / np.maximum(sums[..., -1], 1)
+    return -np.square(sums[..., :-1]).sum(axis=-1) / np.maximum(sums[..., -1], TINY)

@@ -18,12 +18,13 @@ class Questions:
         self,
         features: Features,
         x: Array,
+        weights: Array,
         allowed: Array,
         least: int,
         spellings: Sequence[Spelling],
     ) -> None:
         """Only the `allowed` features are asked about, and each side must keep `least` rows."""
-        self.x, self.least = x, least
+        self.x, self.weights, self.least = x, weights, least
         self.columns = np.flatnonzero(np.isin(features.owner, allowed))
         self.owner = features.owner[self.columns]
         self._bounds = np.full((len(self.columns), BOUNDS + 1), np.inf)
@@ -44,24 +45,26 @@ class Questions:
     ) -> tuple[Array, Array, Callable[[int], Question]]:
         """Each column's least loss; the sums of all the rows; and a column's best question.
 
-        `loss` takes the sums of the low side and of the high. *Sums* are those of the targets, and
-        then the number of rows. Where no row is blank, a blank joins the larger side.
+        `loss` takes the sums of the low side and of the high. *Sums* are the weighted ones of the
+        targets, and then that of the weights. Where no row is blank, a blank joins the larger side.
         """
         places = np.flatnonzero(np.isin(self.owner, among)) if among else np.arange(len(self.owner))
         count, width = len(places), EMPTY + 1
         bins = (self._bins[places][:, rows] + width * np.arange(count)[:, None]).ravel()
-        weights = [np.tile(each, count) for each in targets[rows].T]
+        own = self.weights[rows]
+        weights = [np.tile(each, count) for each in (*targets[rows].T * own, own)]
         sums = [np.bincount(bins, each, count * width) for each in (*weights, None)]
         by_bin = np.stack(sums, axis=-1).reshape(count, width, -1)
         below, blanks = by_bin[:, :EMPTY].cumsum(axis=1), by_bin[:, EMPTY:]
-        whole, low = by_bin[0].sum(axis=0), np.hstack([below, below + blanks])
-        is_allowed = np.minimum(low[..., -1], len(rows) - low[..., -1]) >= self.least
+        sides = np.hstack([below, below + blanks])
+        whole, low, sizes = by_bin[0, :, :-1].sum(axis=0), sides[..., :-1], sides[..., -1]
+        is_allowed = np.minimum(sizes, len(rows) - sizes) >= self.least
         losses = np.where(is_allowed, loss(low, whole - low), np.inf)
 
         def question(number: int) -> Question:
             empty_is_low, bound = divmod(int(losses[number].argmin()), EMPTY)
             if not blanks[number, 0, -1]:
-                empty_is_low = 2 * below[number, bound, -1] > len(rows)
+                empty_is_low = 2 * low[number, bound, -1] > whole[-1]
             column, bounds = self.columns[places[number]], self._bounds[places[number]]
             return Question(int(column), float(bounds[bound]), bool(empty_is_low))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tafa.core import Agent, Array, Prices, Setup
 from tafa.core.sampling import CHECK_ROWS, over_subsets
+from tafa.predictors.tuning import Tuner
 from tafa.templates.fixed import FixedSet, prefixes
 
 
@@ -16,10 +17,10 @@ def nested_sets(
     problem, rng = setup.problem, setup.rng("static")
     order = _forward_selection(setup, max_size, search_rows)
     subsets = prefixes(order, len(problem.features))
-    held_out = over_subsets(problem.valid, subsets)(rng, CHECK_ROWS)
-    train = over_subsets(problem.train, subsets)
-    tuned = setup.predictor.tuned(train, held_out, tuning_steps, rng, setup.device)
-    losses = tuned.subset_losses(problem.valid, subsets).mean(axis=1)
+    tuner = Tuner(setup, setup.predictor)
+    held_out = over_subsets(tuner.valid, subsets)(rng, CHECK_ROWS)
+    tuned = tuner.tuned(over_subsets(tuner.train, subsets), held_out, tuning_steps, rng)
+    losses = problem.valid.mean(tuned.subset_losses(problem.valid, subsets))
     return {"order": order, "predictor": tuned, "losses": losses}
 
 
@@ -41,14 +42,14 @@ def _forward_selection(setup: Setup, max_size: int | None, search_rows: int | No
     prices, count = setup.problem.prices, len(setup.problem.features)
     rows = setup.problem.train.sample(search_rows, setup.rng("search"))
     chosen, order = np.zeros(count, bool), list[int]()
-    loss = setup.predictor.losses(rows, chosen).mean()
+    loss = rows.mean(setup.predictor.losses(rows, chosen))
     while len(order) < (max_size or count):
         offers = prices.next_price(chosen)
         options = np.flatnonzero(~chosen & (prices.cost(chosen) + offers <= prices.limit))
         if not len(options):
             break
         subsets = chosen | np.eye(count, dtype=bool)[options]
-        losses = setup.predictor.subset_losses(rows, subsets).mean(axis=1)
+        losses = rows.mean(setup.predictor.subset_losses(rows, subsets))
         drops = loss - losses
         best = np.argmax(np.where(drops > 0, drops / np.maximum(offers[options], 1e-12), drops))
         chosen, loss = subsets[best], losses[best]

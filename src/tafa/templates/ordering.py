@@ -27,7 +27,7 @@ def forward_order(
     prices, count = problem.prices, len(problem.features)
     singles, chosen, gains = np.eye(count, dtype=bool), np.zeros(count, bool), np.zeros(count)
     order, substitutes = list[int](), Substitutes(np.full(count, NO_SUBSTITUTE), np.zeros(count))
-    loss = predictor.losses(rows, chosen).mean()
+    loss = rows.mean(predictor.losses(rows, chosen))
     while True:
         offers, before = prices.next_price(chosen), gains.copy()
         options = np.flatnonzero(~chosen & (prices.cost(chosen) + offers <= prices.limit))
@@ -36,7 +36,7 @@ def forward_order(
         is_spent = len(order) >= LULL and gains[order[-LULL:]].clip(0).sum() < NEGLIGIBLE
         if not len(options) or (offers[options].all() and (is_spent or len(order) >= max_size)):
             return np.array(order, np.int64), substitutes
-        losses = predictor.subset_losses(rows, chosen | singles[options]).mean(axis=1)
+        losses = rows.mean(predictor.subset_losses(rows, chosen | singles[options]))
         gains[options] = loss - losses
         if len(overlapping := np.flatnonzero((gains < (1 - OVERLAP) * before) & (before > 0))):
             twin = overlapping[_merits(before, prices.alone)[overlapping].argmax()]
@@ -58,7 +58,7 @@ def backward_order(
 
     def merits() -> Array:
         sets = np.vstack([kept, kept & ~singles[kept]])
-        losses, costs = predictor.subset_losses(rows, sets).mean(axis=1), prices.cost(sets)
+        losses, costs = rows.mean(predictor.subset_losses(rows, sets)), prices.cost(sets)
         return _merits(losses[1:] - losses[0], costs[0] - costs[1:])
 
     if count > SECOND_ORDER:

@@ -30,6 +30,7 @@ class Library(NamedTuple):
     """The templates and their prices, laid out for the kernels."""
 
     losses: Array  # (rows, templates) float32
+    weights: Array  # (rows,)
     holds: Array  # (features, templates)
     price_sums: Array  # (templates,) without panel fees
     price: Array
@@ -53,6 +54,7 @@ class TemplatePolicy(Policy):
     rows: Array  # the numbers of the training rows held, ascending
     x: Array  # their values
     losses: Array  # (rows, templates) their loss under each template
+    weights: Array | None = None  # of their votes
 
     decides_faster = True
 
@@ -64,7 +66,7 @@ class TemplatePolicy(Policy):
         problem = setup.problem
         rows = problem.train.some(held, setup.rng("neighbours"))
         kept = problem.train[rows]
-        table = rows, kept.x, _by_row(setup.predictor, kept, templates)
+        table = rows, kept.x, _by_row(setup.predictor, kept, templates), kept.weights
         return cls(problem.features, problem.prices, float(lam), k, first, templates, *table)
 
     def scored_by(self, predictor: Predictor, train: Rows) -> Self:
@@ -113,6 +115,7 @@ class TemplatePolicy(Policy):
         prices = self.prices
         library = Library(
             losses=np.ascontiguousarray(self.losses),
+            weights=np.ones(len(self.rows)) if self.weights is None else self.weights.astype(float),
             holds=np.ascontiguousarray(self.templates.T),
             price_sums=self.templates @ prices.price,
             price=prices.price,
@@ -163,12 +166,14 @@ def _score(
     library: Library, neighbours: Array, bought: Array, paid: Array, allowance: float, out: Array
 ) -> None:
     losses, due = library.losses, dues(library, bought, paid)
-    out[:] = 0
+    out[:], whole = 0, 0.0
     for row in neighbours:
+        weight = library.weights[row]
+        whole += weight
         for t in range(len(out)):
-            out[t] += losses[row, t]
+            out[t] += weight * losses[row, t]
     for t in range(len(out)):
-        out[t] = out[t] / len(neighbours) + library.lam * due[t] if due[t] <= allowance else np.inf
+        out[t] = out[t] / whole + library.lam * due[t] if due[t] <= allowance else np.inf
 
 
 @njit(inline="always")

@@ -127,9 +127,9 @@ class Search:
         self._scored[due] = True
 
     def _select(self, lam: float, templates: int, among: Array, parents: Array) -> Array:
-        cache = self.cache
+        cache, weights = self.cache, self._sample.weights
         charges = lam * self.space.prices.cost(cache.subsets)
-        picks = greedy(cache.losses, charges, templates, among)
+        picks = greedy(cache.losses, charges, templates, among, weights)
         # Greedy can do worse among more candidates, and a round must not lose ground.
         options = [picks, parents] if len(parents) else [picks]
-        return min(options, key=lambda option: objective(cache.losses, charges, option))
+        return min(options, key=lambda option: objective(cache.losses, charges, option, weights))

@@ -65,7 +65,7 @@ def dagger(
     students: list[P] = []
     rewards = []
     for iteration in range(iterations):
-        numbers = setup.rng("dagger", iteration).permutation(len(problem.train))[:rows]
+        numbers = problem.train.pick(rows, setup.rng("dagger", iteration))
         recorder = _Recorder(expert, students[-1] if students else None, numbers, [shown])
         acquire(recorder, problem, problem.train.x[numbers], observer=recorder.observe)
         shown = Demonstrations.join(recorder.shown)

@@ -8,6 +8,7 @@ import numpy as np
 
 from tafa.core import Agent, Array, Method, Predictor, Prices, Setup, setting
 from tafa.core.sampling import CHECK_ROWS, over_subsets
+from tafa.predictors.tuning import Tuner
 from tafa.templates.fixed import FixedSet
 
 Options = list[dict[str, Any]]  # each an agent, its loss on validation rows, and its cost
@@ -33,7 +34,7 @@ class FixedSetsMethod(Method):
             mask = np.isin(np.arange(len(problem.features)), members)
             predictor = self.tuned_to(setup, mask)
             agent = Agent(FixedSet(np.array(members, np.int64)), predictor)
-            loss = float(predictor.losses(problem.valid, mask).mean())
+            loss = float(problem.valid.mean(predictor.losses(problem.valid, mask)))
             options.append({"agent": agent, "loss": loss, "cost": float(problem.prices.cost(mask))})
         return options
 
@@ -49,12 +50,10 @@ class FixedSetsMethod(Method):
 
     def tuned_to(self, setup: Setup, mask: Array) -> Predictor:
         """The common predictor, trained further on this one set."""
-        problem, rng = setup.problem, setup.rng("tuning", np.flatnonzero(mask).tolist())
-        train, held_out = (
-            over_subsets(problem.train, mask[None]),
-            (problem.valid[:CHECK_ROWS], mask),
-        )
-        return setup.predictor.tuned(train, held_out, self.tuning_steps, rng, setup.device, True)
+        tuner = Tuner(setup, setup.predictor)
+        rng = setup.rng("tuning", np.flatnonzero(mask).tolist())
+        train, held_out = over_subsets(tuner.train, mask[None]), (tuner.valid[:CHECK_ROWS], mask)
+        return tuner.tuned(train, held_out, self.tuning_steps, rng, thorough=True)
 
 
 def affordable(order: Array, prices: Prices) -> list[int]:

@@ -84,7 +84,7 @@ def follow(
     return paths
 
 
-def best_stop(paths: Paths, lam: float) -> tuple[int, float]:
+def best_stop(paths: Paths, lam: float, weights: Array | None = None) -> tuple[int, float]:
     """The most purchases and the threshold that together have the best reward."""
     totals, steps = paths.losses + lam * paths.costs, np.arange(paths.urges.shape[1])
     seen = paths.urges[np.isfinite(paths.urges)]
@@ -94,7 +94,8 @@ def best_stop(paths: Paths, lam: float) -> tuple[int, float]:
     means = []
     for threshold in thresholds:
         stops = (paths.urges[:, :-1] > threshold).cumprod(axis=1).sum(axis=1)
-        means.append(np.take_along_axis(totals, np.minimum(stops[:, None], steps), 1).mean(axis=0))
+        ends = np.take_along_axis(totals, np.minimum(stops[:, None], steps), 1)
+        means.append(np.average(ends, axis=0, weights=weights))
     # Of equals the fewest purchases, and then the lowest threshold.
     horizon, index = np.unravel_index(np.argmin(np.transpose(means)), (len(steps), len(means)))
     return int(horizon), float(thresholds[index])
@@ -129,16 +130,24 @@ class AdvisedMethod(Method):
 
     def fit(self, setup: Setup, shared: dict[str, Any], lam: float) -> Agent:
         paths, stop = Paths(*shared["paths"]), (self.horizon, -np.inf)
+        weights = setup.problem.valid[: self.check_rows].weights
         if lam:
-            stop = best_stop(paths, lam)
+            stop = best_stop(paths, lam, weights)
         elif setup.problem.prices.cap < np.inf:
             # On a small table, filling the cap can make the predictions worse.
-            stop = int(paths.losses.mean(axis=0).argmin()), -np.inf
+            stop = int(np.average(paths.losses, axis=0, weights=weights).argmin()), -np.inf
         return Agent(Advised(shared["adviser"], *stop), shared["predictor"])
 
     def follow(self, problem: Problem, adviser: Adviser, predictor: Predictor, rows: int) -> Paths:
         """On the first `rows` validation rows."""
         return follow(adviser, predictor, problem, problem.valid[:rows], self.longest(problem))
+
+    def mean_loss(
+        self, problem: Problem, adviser: Adviser, predictor: Predictor, rows: int
+    ) -> float:
+        """Return the loss along the paths of `follow`, averaged over all their steps."""
+        losses = self.follow(problem, adviser, predictor, rows).losses
+        return float(problem.valid[:rows].mean(losses.mean(axis=1)))
 
     def longest(self, problem: Problem) -> int:
         return min(self.horizon, len(problem.features))

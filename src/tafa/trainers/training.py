@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Array, Rows, Setup, TafaError, storage
+from tafa.core.sampling import evened
 from tafa.networks.torch_tools import AdamW, one_cycle, seed_torch, to_numpy, torch
 
 log = logging.getLogger(__name__)
@@ -133,6 +134,7 @@ def pretrain(
     optimiser = AdamW(networks.parameters(), settings.weight_decay)
     rounds = min(settings.rounds, steps, 5)
     training = Training(setup, "pretrain", networks, [optimiser], rounds, settings.patience)
+    valid = evened(problem.valid, settings.check_rows, setup.rng("checks"))
     for index, rng in training:
         networks.train()
         for progress in round_progress(index, rounds, steps):
@@ -140,7 +142,7 @@ def pretrain(
             optimiser.descend(subset_loss(rows, rng), settings.rate * one_cycle(progress))
         networks.eval()
         with torch.no_grad():
-            loss = subset_loss(problem.valid[: settings.check_rows], setup.rng("subsets"))
+            loss = subset_loss(valid, setup.rng("subsets"))
         training.report(reward=-loss.item())
 
 

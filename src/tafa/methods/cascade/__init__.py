@@ -27,6 +27,7 @@ from tafa.core import (
 from tafa.core.decisions import DecisionTask, Rescored
 from tafa.methods.cascade.policy import ALWAYS, CascadePolicy
 from tafa.methods.cascade.stopping import Stops, best_stops, held_to_mean, stops_in_rounds
+from tafa.predictors.tuning import Tuner
 from tafa.templates.fixed import prefixes
 from tafa.templates.ordering import NO_SUBSTITUTE, backward_order, forward_order
 
@@ -52,7 +53,6 @@ class Cascade(Method):
     look = Look("#009988", "d", place=4)
     quick_settings = {}
     fit_only_settings = "stops_early", "hurdle", "ceiling", "mean_ceiling"
-    needs_validation_rows = False
 
     def prepare(self, setup: Setup) -> dict[str, Any]:
         problem, rng, predictor = setup.problem, setup.rng("cascade"), setup.predictor
@@ -67,10 +67,11 @@ class Cascade(Method):
             orders += forward, backward_order(problem, ranker, rows, forward, self.max_size)
         sets = [prefixes(order, len(problem.features)) for order in orders]
         if predictor.should_tune(self.tuning_steps):
+            tuner = Tuner(setup, predictor)
             draw = partial(_along, sets, substitutes.features, problem.features.starts)
-            held_out = draw(valid, 0, rng, min(CHECK_ROWS, 4 * len(valid)))
-            train = partial(draw, problem.train, STRAY_SHARE)
-            predictor = predictor.tuned(train, held_out, self.tuning_steps, rng, setup.device)
+            held_out = draw(tuner.valid[:CHECK_ROWS], 0, rng, min(CHECK_ROWS, 4 * len(valid)))
+            train = partial(draw, tuner.train, STRAY_SHARE)
+            predictor = tuner.tuned(train, held_out, self.tuning_steps, rng)
         if isinstance(predictor, Rescored):  # a few dear errors would set the bars
             valid = Rows.join(valid, problem.train.sample(2 * CHECK_ROWS, rng))
         elif len(valid) < len(rows) / 2:  # the bars need more rows than that
@@ -81,7 +82,8 @@ class Cascade(Method):
         return {"predictor": predictor, "substitutes": substitutes, "ladders": ladders}
 
     def fit(self, setup: Setup, shared: dict[str, Any], lam: float) -> Agent:
-        problem, hurdle = setup.problem, self.hurdle / len(setup.problem.train)
+        problem = setup.problem
+        hurdle = self.hurdle / problem.train.target_evidence(problem.task)
         plans = [self._plan(ladder, problem, lam, hurdle) for ladder in shared["ladders"]]
         order, stops = min(plans, key=lambda plan: plan[1].total)
         substitutes, gains = shared["substitutes"]
@@ -105,13 +107,15 @@ class Cascade(Method):
         kept = len(costs) if self.ceiling is None else (costs <= self.ceiling).sum()
         order, steps = ladder["order"][: kept - 1], np.diff(costs[:kept])
         uncertainty, losses = ladder["uncertainty"][:kept], ladder["losses"][:kept]
+        weights = ladder.get("weights", np.ones(losses.shape[1]))
         charges = np.append(0, np.cumsum(lam * steps + hurdle * (steps > 0)))
         if self.stops_early:
             # The predictor's own view of its loss is steadier than the real one, but may be biased.
             smooth = REAL_LOSS_WEIGHT * losses + (1 - REAL_LOSS_WEIGHT) * uncertainty
             # So it only shares out the real mean among the rows.
-            losses = smooth * (losses.mean(axis=1) / (smooth.mean(axis=1) + 1e-12))[:, None]
-        width, totals = _groups(problem.task), losses + charges[:, None]
+            real, smoothed = ((each * weights).mean(axis=1) for each in (losses, smooth))
+            losses = smooth * (real / (smoothed + 1e-12))[:, None]
+        width, totals = _groups(problem.task), (losses + charges[:, None]) * weights
         groups = ladder["answers"][:kept] * (self.stops_early and width > 1)
         if problem.max_rounds:
             stops = stops_in_rounds(
@@ -125,7 +129,7 @@ class Cascade(Method):
                 stops.bars, lam * np.bincount(stops.rounds, steps)[stops.rounds, None]
             )
         if self.mean_ceiling is not None:
-            stops = held_to_mean(stops, uncertainty, groups, steps, self.mean_ceiling)
+            stops = held_to_mean(stops, uncertainty, groups, steps, self.mean_ceiling, weights)
         return order, stops
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:
@@ -135,18 +139,6 @@ class Cascade(Method):
                 "tuning_steps": int(150 * table.clarity**0.5),
             }
         return {"tuning_steps": int(5.0 * table.effort)}
-
-    def for_auto(self, table: TableFacts) -> list[dict[str, Any]]:
-        """A second run has no limit on its length, if the first ran into that.
-
-        Where λ is searched for, a larger one does what a hurdle would.
-        """
-        if table.leader:
-            longest = self.for_table(table).get("max_size", self.max_size)
-            is_cut_short = 0.9 * longest <= table.leader.purchases < len(table.problem.features)
-            return [{"max_size": len(table.problem.features)}] if is_cut_short else []
-        hurdles = (0, 2, 8) if table.is_small and table.lam is not None else (0,)
-        return [{"hurdle": h, "stops_early": early} for h in hurdles for early in (True, False)]
 
 
 def _groups(task: Task) -> int:
@@ -165,6 +157,7 @@ def _ladder(predictor: Predictor, rows: Rows, order: Array, sets: Array) -> dict
             [each.argmax(axis=1) if task.is_regression else task.answer(each) for each in found]
         ),
         "losses": np.array([task.loss(each, rows.y) for each in found], float),
+        "weights": rows.counts / rows.counts.mean(),
     }
 
 

@@ -19,7 +19,8 @@ class Stops(NamedTuple):
 def best_stops(uncertainty: Array, groups: Array, width: int, totals: Array) -> Stops:
     """The arrays are (stages + 1, rows). `totals` is a row's loss and charges if it stops there.
 
-    Each of `width` groups of rows has a bar of its own.
+    It is multiplied by the row's weight, if there are any. Each of `width` groups of rows has a
+    bar of its own.
     """
     bars, ahead = np.empty((len(totals) - 1, width)), totals[-1]
     for stage in reversed(range(len(bars))):
@@ -54,7 +55,12 @@ def stops_in_rounds(
 
 
 def held_to_mean(
-    stops: Stops, uncertainty: Array, groups: Array, prices: Array, mean: float
+    stops: Stops,
+    uncertainty: Array,
+    groups: Array,
+    prices: Array,
+    mean: float,
+    weights: Array | None = None,
 ) -> Stops:
     """Raises the lowest bars until the rows cost at most `mean`, so the surest cases stop first."""
     # A case decides at the start of each round, by its uncertainty there.
@@ -65,7 +71,7 @@ def held_to_mean(
 
     def is_cheap_enough(floor: float) -> bool:
         goes_on = np.logical_and.accumulate(passes & ((uncertainty > floor) | is_free))
-        return bool(prices @ goes_on.mean(axis=1) <= mean)
+        return bool(prices @ np.average(goes_on, axis=1, weights=weights) <= mean)
 
     floors = [-np.inf, *np.unique(uncertainty)]
     floor = floors[bisect_left(floors, True, key=is_cheap_enough)]

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tafa.core import Agent, Look, Method, Problem, Setup, TableFacts, setting
+from tafa.core import Agent, Look, Method, Problem, Setup, setting
+from tafa.core.sampling import tempered_problem
 from tafa.methods.cegb.columns import Columns
 from tafa.methods.cegb.policy import LazyTrees
 from tafa.predictors import boosting
@@ -42,20 +43,13 @@ class Cegb(Method):
         lazy = best["trees"].first(np.argmin(best["losses"] + lam * best["costs"]))
         return Agent(lazy, lazy)
 
-    def for_auto(self, table: TableFacts) -> list[dict[str, Any]]:
-        """Only the trade-offs near the leader's λ, and at a faster rate."""
-        if not (table.leader and table.leader.needs_trees):
-            return []
-        lam = table.leader.lam * table.problem.prices.typical
-        factors = (1, 4) if table.is_small else (0.5, 1.5, 4)
-        return [{"trade_offs": tuple(lam * factor for factor in factors), "rate": 0.2}]
-
     def _fitted(self, problem: Problem, columns: Columns, trade_off: float) -> dict[str, Any]:
+        lesson, shift = tempered_problem(problem)
         features, task, prices = problem.features, problem.task, problem.prices
         booster = boosting.grow(
             task,
-            columns.of(problem.train),
-            columns.of(problem.valid),
+            columns.of(lesson.train),
+            columns.of(lesson.valid),
             self.rounds,
             categories=columns.categories,
             num_leaves=self.leaves,
@@ -65,7 +59,8 @@ class Cegb(Method):
             cegb_penalty_feature_lazy=prices.alone[columns.owner].tolist(),
         )
         trees = boosting.as_trees(booster, features, task, columns.splits_of)
-        trees = _from_prior(trees, problem)
+        trees = _from_prior(trees, lesson)
+        trees = replace(trees, baseline=trees.baseline + shift)
         return _scored(LazyTrees(features, task, trees, boosting.trees_per_round(task)), problem)
 
 

@@ -1,5 +1,6 @@
 """One column for each feature. LightGBM prices columns, so it would charge for each level."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,9 +33,8 @@ class Columns:
         self.owner = features.owner[[run.start for run in self.runs]]
 
     def of(self, rows: Rows) -> Rows:
-        return Rows(
-            np.column_stack([self._column(n, rows.x) for n in range(len(self.runs))]), rows.y
-        )
+        columns = [self._column(n, rows.x) for n in range(len(self.runs))]
+        return replace(rows, x=np.column_stack(columns))
 
     def splits_of(self, node: dict[str, Any]) -> list[Split]:
         """A split of one of our columns, as tests of the encoded ones."""

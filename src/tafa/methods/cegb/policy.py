@@ -59,7 +59,8 @@ class LazyTrees(Policy, Predictor):
             due = prices.cost(met)
             raw += added * (due <= prices.limit)[:, None]
             cost = np.minimum(due, prices.cap)
-            means.append((self.task.loss(self.task.from_raw(raw), rows.y).mean(), cost.mean()))
+            loss = self.task.loss(self.task.from_raw(raw), rows.y)
+            means.append((rows.mean(loss), rows.mean(cost)))
         losses, costs = np.array(means).T
         return losses, costs
 

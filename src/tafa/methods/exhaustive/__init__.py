@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tafa.core import Agent, Array, Look, Method, Setup, State, TableFacts, setting
+from tafa.core import Agent, Array, Look, Method, Setup, State, setting
 from tafa.core.decisions import Rescored
 from tafa.methods.exhaustive.policy import Cells, LookupPolicy
 from tafa.methods.exhaustive.solving import with_margins
@@ -28,8 +28,6 @@ class Exhaustive(Method):
     look = Look("#117733", "p", place=13)
     fit_only_settings = ()
     quick_settings = {}
-    is_preferred = True
-    needs_validation_rows = False
 
     def prepare(self, setup: Setup) -> dict[str, Any]:
         problem, rows = setup.problem, setup.problem.train
@@ -56,15 +54,6 @@ class Exhaustive(Method):
             setup.predictor,
         )
 
-    def for_auto(self, table: TableFacts) -> list[dict[str, Any]]:
-        """Where tests pay only together, and half of the features or more have few values."""
-        features, x = table.problem.features, table.problem.train.x
-        is_needed = {"rounds", "other_losses"} & set(table.problem.needs)
-        if not (table.leader and is_needed) or len(features) > FEW_FEATURES:
-            return []
-        counts = np.array([len(np.unique(x[:, start])) for start in features.starts[:-1]])
-        return [{}] if (counts <= self.values + 1).mean() >= 0.5 else []
-
 
 def _sums(setup: Setup, cells: Cells) -> Array:
     """For each cell its share of the cases, then that times each class's chance.
@@ -81,13 +70,14 @@ def _sums(setup: Setup, cells: Cells) -> Array:
         guesses[:, 1] += guesses[:, 0] ** 2
     else:
         labels = np.eye(task.n_classes)[rows.y]
-    counts = np.bincount(cell, minlength=count)[:, None]
-    sums = np.column_stack([np.bincount(cell, each, count) for each in labels.T])
+    weights, whole = rows.counts, rows.counts.sum()
+    counts = np.bincount(cell, weights, count)[:, None]
+    sums = np.column_stack([np.bincount(cell, weights * each, count) for each in labels.T])
     means = (sums + PRIOR_ROWS * guesses) / (counts + PRIOR_ROWS)
     independent = np.ones(1)
     for column, size in zip(places.T, cells.shape, strict=True):
-        independent = np.outer(independent, np.bincount(column, minlength=size) / len(rows)).ravel()
-    mass = (counts + SPREAD_ROWS * independent[:, None] + 1e-12) / (len(rows) + SPREAD_ROWS)
+        independent = np.outer(independent, np.bincount(column, weights, size) / whole).ravel()
+    mass = (counts + SPREAD_ROWS * independent[:, None] + 1e-12) / (whole + SPREAD_ROWS)
     return np.hstack([mass, mass * means]).reshape(*cells.shape, -1)
 
 

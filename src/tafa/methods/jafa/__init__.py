@@ -135,7 +135,7 @@ class Jafa(Method):
             metrics = dict(zip(["loss", "value_loss"], np.mean(losses, axis=0), strict=True))
             training.check(**metrics)
             log = rollout(learner.agent(), problem, problem.valid[: self.check_rows])
-            training.report(reward=log.reward(lam), cost=log.cost.mean(), **metrics)
+            training.report(reward=log.reward(lam), cost=log.mean(log.cost), **metrics)
 
 
 class Moves(NamedTuple):

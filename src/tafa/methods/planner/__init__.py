@@ -31,6 +31,7 @@ from tafa.methods.planner.rules import choose_rules, mean_reward
 from tafa.methods.planner.value_network import ValueNetwork
 from tafa.methods.planner.walks import Exploration, walk
 from tafa.networks import torch_tools
+from tafa.predictors.tuning import Tuner
 from tafa.templates.forward import nested_sets, nested_within
 from tafa.trainers.training import Training, round_progress
 
@@ -101,7 +102,6 @@ class Planner(Method):
     look = Look("#EE7733", "*", place=3)
     quick_settings = {"openings": 0}
     fit_only_settings = ("openings",)
-    least_rows = 1000
 
     @torch_tools.isolated()
     def prepare(self, setup: Setup) -> Agent:
@@ -161,32 +161,6 @@ class Planner(Method):
             "rounds": 3,
             "check_rows": 1500,
         }
-
-    def for_auto(self, table: TableFacts) -> list[dict[str, Any]]:
-        """A short fit around the leader's λ. The other candidates are its fall-back."""
-        leader = table.leader
-        if table.rows < self.least_rows or not (leader and leader.could_save):
-            return []
-        return [
-            {
-                "focus": leader.lam,
-                "width": 64,
-                "second_width": 48,
-                "knots": 6,
-                "horizon": int(min(3 * leader.purchases + 4, self.horizon)),
-                "batch": int(np.clip(200 / leader.purchases, 16, 48)),
-                "steps": int(6 * min(table.rows, 50_000) ** 0.5),
-                "tuning_steps": int(6 * table.effort),
-                "rounds": 2,
-                "tries": 6,
-                "deep_tries": 1,
-                "overrun": 0.7,
-                "weight_decay": 0.02,
-                "imitation": 0.1,
-                "openings": 4,
-                "fall_back": False,
-            }
-        ]
 
     def sizes(self, problem: Problem) -> Sizes:
         sizes = WIDE if len(problem.features) > MANY_FEATURES else NARROW
@@ -303,7 +277,7 @@ def _tuned(
         return predictor
 
     def visits(rows: Rows, count: int, exploration: Exploration) -> Sampler:
-        numbers = np.resize(rng.permutation(len(rows)), count)
+        numbers = np.resize(rows.pick(count, rng), count)
         walks = walk(net, rows.x[numbers], _draw_lams(net, count, rng), WALKING, exploration, rng)
         ends = walks.ends
 
@@ -311,14 +285,14 @@ def _tuned(
             states = rng.integers(len(walks.walk), size=size)
             states[::2] = ends[rng.integers(len(ends), size=len(states[::2]))]
             cases = numbers[walks.walk[states]] if own_rows else rows.draw(size, rng)
-            return rows[cases], walks.masks(states)
+            return rows.unweighted[cases], walks.masks(states)
 
         return draw
 
-    problem, count = setup.problem, min(TUNING_WALKS, (32 if own_rows else 4) * steps)
-    train = visits(problem.train, count, Exploration(stray=0.15, overrun=0.6, known=0.05))
-    valid = visits(problem.valid, min(count, CHECK_ROWS), Exploration(overrun=0.4))
-    return predictor.tuned(train, valid(rng, CHECK_ROWS), steps, rng, setup.device, thorough=True)
+    tuner, count = Tuner(setup, predictor), min(TUNING_WALKS, (32 if own_rows else 4) * steps)
+    train = visits(tuner.train, count, Exploration(stray=0.15, overrun=0.6, known=0.05))
+    valid = visits(tuner.valid, min(count, CHECK_ROWS), Exploration(overrun=0.4))
+    return tuner.tuned(train, valid(rng, CHECK_ROWS), steps, rng, thorough=True)
 
 
 def _draw_lams(net: ValueNetwork, count: int, rng: np.random.Generator) -> Array:

@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from tafa.core import Agent, Array, Predictor, Problem, Rows
+from tafa.core.sampling import evened
 from tafa.evaluation.rollout import acquire
 from tafa.evaluation.validation import is_ahead
 from tafa.methods.planner.openings import EVIDENCE, promising
@@ -43,7 +44,7 @@ class FreeBuying:
             # The best rule after a good first purchase is often not the best one without it.
             first = self._best([policy(middle, foresights[0], each) for each in firsts])[0].opening
             opened, theirs = self._best([policy(lam, sight, first) for lam, sight in rules])
-            if is_ahead(theirs, scores, EVIDENCE):
+            if is_ahead(theirs, scores, EVIDENCE, self.rows.weights):
                 return opened
         return best
 
@@ -54,16 +55,17 @@ class FreeBuying:
 
     def answered(self, policy: PlannerPolicy) -> Agent:
         """By the mix of the predictors that suits the features which the policy ends with."""
-        state = acquire(policy, self.problem, self.rows.x).state()
+        rows = evened(self.rows, len(self.rows), np.random.default_rng(0))
+        state = acquire(policy, self.problem, rows.x).state()
         predictions = np.array([each.predict(state) for each in self.predictors])
-        return Agent(policy, self._blend(best_mix(self.problem.task, predictions, self.rows.y)))
+        return Agent(policy, self._blend(best_mix(self.problem.task, predictions, rows.y)))
 
     def _blend(self, mix: Mix) -> Predictor:
         return Blend.of([self.predictors[n] for n in np.flatnonzero(mix.weights)], mix)
 
     def _best(self, policies: list[PlannerPolicy]) -> tuple[PlannerPolicy, Array]:
         scores = [self._case_scores(each) for each in policies]
-        index = np.argmax(np.mean(scores, axis=1))
+        index = np.argmax(self.rows.mean(np.array(scores)))
         return policies[index], scores[index]
 
     def _case_scores(self, policy: PlannerPolicy) -> Array:

@@ -47,7 +47,7 @@ def mean_reward(net: ValueNetwork, predictor: Predictor, rows: Rows, rule: Rule)
     lams = net.spread(len(rows))
     walks = _follow(net, rows, lams, rule)
     masks = walks.masks(walks.ends)
-    return float(reward(predictor.losses(rows, masks), net.prices.cost(masks), lams).mean())
+    return float(rows.mean(reward(predictor.losses(rows, masks), net.prices.cost(masks), lams)))
 
 
 def _outcomes(
@@ -68,7 +68,8 @@ def _outcomes(
             steadied_losses(predictor, rows[walks.walk[states]], masks),
             net.prices.cost(masks),
         )
-        outcomes += list(np.column_stack(scores)[places.reshape(len(stops), -1)].mean(axis=1))
+        by_rule = np.column_stack(scores)[places.reshape(len(stops), -1)]
+        outcomes += list(np.average(by_rule, axis=1, weights=rows.weights))
     return outcomes
 
 

@@ -26,6 +26,7 @@ from tafa.evaluation.first_feature import first_feature
 from tafa.evaluation.rollout import acquire
 from tafa.evaluation.validation import BestOnValidation, case_rewards, is_ahead
 from tafa.methods.tafa_plus.policy import PlusPolicy
+from tafa.predictors.tuning import Tuner
 from tafa.templates.candidates import Space
 from tafa.templates.fixed import prefixes
 from tafa.templates.forward import best_prefix, nested_sets
@@ -79,21 +80,23 @@ class TafaPlus(Method):
         first = self._first(setup, nested["order"], lams[1:])
         search, picks = self._search(setup, nested["order"], first, lams)
         library = search.cache.subsets[np.concatenate(picks)]
-        held_out = _paths(problem.valid, library)(rng, CHECK_ROWS)
-        train = _paths(problem.train, library)
-        tuned = setup.predictor.tuned(train, held_out, steps, rng, setup.device, thorough=True)
+        tuner = Tuner(setup, setup.predictor)
+        held_out = _paths(tuner.valid, library)(rng, CHECK_ROWS)
+        tuned = tuner.tuned(_paths(tuner.train, library), held_out, steps, rng, thorough=True)
         return {
             "nested": nested,
             "first": first,
             "predictor": tuned,
             "subsets": search.cache.subsets,
             "losses": search.cache.losses,
+            "weights": problem.train[search.rows].weights,
         }
 
     def fit(self, setup: Setup, shared: dict[str, Any], lam: float) -> Agent:
         problem = setup.problem
         charges = lam * problem.prices.cost(shared["subsets"])
-        templates = shared["subsets"][greedy(shared["losses"], charges, self.templates)]
+        picks = greedy(shared["losses"], charges, self.templates, weights=shared.get("weights"))
+        templates = shared["subsets"][picks]
         policy = self._policy(setup, shared["predictor"], templates, shared["first"], lam)
         if not self.check_rows:
             repairs = {"own_stop": self.own_stop, "class_mix": self.class_mix}
@@ -111,10 +114,6 @@ class TafaPlus(Method):
             adopted = best.offer(best_prefix(shared["nested"], problem.prices, lam))
             setup.record("choices", offer="fall_back", adopted=adopted)
         return best.agent
-
-    @property
-    def needs_validation_rows(self) -> bool:
-        return self.check_rows > 0
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:
         settings: dict[str, Any] = {"rounds": 3, "tuning_steps": 0, "fall_back": False}
@@ -155,7 +154,7 @@ class TafaPlus(Method):
         best, rewards = given, trial._trial(setup, order, given, lams)
         for first in (each for each in order[:FIRST_CHOICES].tolist() if each != given):
             theirs = trial._trial(setup, order, first, lams)
-            if is_ahead(theirs, rewards, EVIDENCE):
+            if is_ahead(theirs, rewards, EVIDENCE, setup.problem.valid[: self.check_rows].weights):
                 best, rewards = first, theirs
         return best
 
@@ -193,12 +192,13 @@ class TafaPlus(Method):
     def _tuned(self, setup: Setup, policy: PlusPolicy) -> PlusPolicy:
         """With the predictor tuned to its templates and to the sets that it ends with."""
         problem, rng, base = setup.problem, setup.rng("tuning"), policy.base
-        visitors, valid = problem.train.sample(VISITED_ROWS, rng), problem.valid[: self.check_rows]
+        tuner = Tuner(setup, policy.predictor)
+        visitors, valid = tuner.train.sample(VISITED_ROWS, rng), tuner.valid[: self.check_rows]
         ends, valid_ends = (acquire(policy, problem, rows.x).bought for rows in (visitors, valid))
         subsets = np.vstack([ends, np.resize(base.templates, ends.shape)])
-        train = half_and_half(problem.train, subsets, visitors, ends)
+        train = half_and_half(tuner.train, subsets, visitors, ends)
         held_out = half_and_half(valid, subsets, valid, valid_ends)(rng, CHECK_ROWS)
-        tuned = policy.predictor.tuned(train, held_out, self.tuning_steps, rng, setup.device)
+        tuned = tuner.tuned(train, held_out, self.tuning_steps, rng)
         return replace(policy, predictor=tuned, base=base.scored_by(tuned, problem.train))
 
 

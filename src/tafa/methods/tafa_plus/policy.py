@@ -116,13 +116,15 @@ def _advise(
     farthest = nearest(index, row, bought, leave_out, scratch, found[:count])
     if ties:
         count += add_ties(index, row, bought, leave_out, scratch, farthest, found[count:])
-    weights = np.ones(count, np.float32)
+    weights = np.empty(count, np.float32)
+    for n in range(count):
+        weights[n] = library.weights[found[n]]
     if class_mix:
-        sizes = np.zeros(len(predicted), np.int64)
+        sizes = np.zeros(len(predicted))
         for n in range(count):
-            sizes[labels[found[n]]] += 1
+            sizes[labels[found[n]]] += weights[n]
         for n in range(count):
-            weights[n] = (predicted[labels[found[n]]] + TINY) / sizes[labels[found[n]]]
+            weights[n] *= (predicted[labels[found[n]]] + TINY) / sizes[labels[found[n]]]
     losses = _weighted_mean(library.losses, found, weights)
 
     due, wanted = dues(library, bought, paid), _missing(library.holds, bought)

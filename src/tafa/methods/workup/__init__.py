@@ -28,8 +28,6 @@ class Workup(Method):
     fit_only_settings = "search_rows", "passes"
     quick_settings = {"search_rows": 1000, "passes": 0}
     is_slow_per_lam = True
-    is_preferred = True
-    least_rows = 1000
 
     def prepare(self, setup: Setup) -> GainNetwork:
         prices = setup.problem.prices
@@ -44,14 +42,6 @@ class Workup(Method):
     def for_table(self, table: TableFacts) -> dict[str, Any]:
         steps = int(np.clip(30 * table.rows**0.5, 400, 4000))
         return {"steps": steps, "tuning_steps": int(6 * table.effort)}
-
-    def for_auto(self, table: TableFacts) -> list[dict[str, Any]]:
-        """For rounds, and for costs of errors, under which tests often pay only together."""
-        is_needed = {"rounds", "other_losses"} & set(table.problem.needs)
-        if table.rows < self.least_rows or not (table.leader and is_needed):
-            return []
-        # Few sizes, so that fits under other limits on the rounds share their network.
-        return [{"horizon": next((x for x in (12, 30) if x > 2 * table.leader.purchases + 2), 60)}]
 
 
 METHOD = Workup

@@ -10,6 +10,7 @@ from tafa.core.sampling import over_subsets
 from tafa.methods.workup.gains import GainNetwork
 from tafa.networks.descent import Descent, new_network
 from tafa.networks.torch_tools import one_cycle
+from tafa.predictors.tuning import Tuner
 
 PHASES, TUNING_PHASES = 10, (2, 5)  # each phase walks anew, and these first tune the predictor
 BATCH, USES, RATE, WEIGHT_DECAY = 256, 3, 0.006, 0.1  # a state is learnt from USES times
@@ -118,9 +119,9 @@ def _poisson_slopes(logs: Array, targets: Array) -> Array:
 
 def _tuned(setup: Setup, net: GainNetwork, steps: int, rng: np.random.Generator) -> GainNetwork:
     """Any row is paired with any set, or the predictor would read a hint into the set itself."""
-    problem = setup.problem
+    problem, tuner = setup.problem, Tuner(setup, net.predictor)
     visits = _visits(problem, net, problem.train, 2 * CHECK_ROWS, rng)
     sets = np.vstack([visits.seen, visits.seen | visits.ordered])
-    held_out = over_subsets(problem.valid, sets)(rng, CHECK_ROWS)
-    train = over_subsets(problem.train, sets)
-    return replace(net, predictor=net.predictor.tuned(train, held_out, steps, rng, setup.device))
+    held_out = over_subsets(tuner.valid, sets)(rng, CHECK_ROWS)
+    train = over_subsets(tuner.train, sets)
+    return replace(net, predictor=tuner.tuned(train, held_out, steps, rng))

@@ -25,13 +25,14 @@ def best_policy(
     few, prices = rows[: int(SCREENING_SHARE * len(rows)) + 100], problem.prices
     free, count = np.flatnonzero(prices.alone == 0), len(problem.features)
     best, least = WorkupPolicy(net, free, lam, HOPES[1] * lam), np.inf
+    evidence = rows.target_evidence(problem.task)
 
     def improved(candidates: list[WorkupPolicy]) -> bool:
         nonlocal best, least
         if len(candidates) > 2 * FINALISTS:
             candidates = sorted(candidates, key=lambda x: total(problem, x, few, lam))[:FINALISTS]
         totals = [total(problem, each, rows, lam) for each in candidates]
-        if is_better := min(totals, default=np.inf) < least - HURDLE / len(rows):
+        if is_better := min(totals, default=np.inf) < least - HURDLE / evidence:
             best, least = candidates[np.argmin(totals)], min(totals)
         return is_better
 
@@ -63,7 +64,7 @@ def total(problem: Problem, policy: WorkupPolicy, rows: Rows, lam: float) -> flo
     task, bought = problem.task, acquire(policy, problem, rows.x).bought
     predictions = policy.network.predictor.predict(State.reveal(problem.features, rows.x, bought))
     loss = (task.loss(predictions, rows.y) + task.uncertainty(predictions)) / 2
-    return float((loss + lam * problem.prices.cost(bought)).mean())
+    return float(rows.mean(loss + lam * problem.prices.cost(bought)))
 
 
 def _starts(
