@@ -1,6 +1,7 @@
 """Small generated problems, each with a fitted predictor. Every call gives a fresh `Setup`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, wraps
 from typing import Any
 
@@ -46,6 +47,25 @@ def twins(rng: np.random.Generator, cheap: int) -> Problem:
     y, noise = rng.integers(2, size=(2, ROWS))
     price = np.where(np.arange(3) == 1 - cheap, 100, 1)
     return make_problem(np.column_stack([y, y, noise]), y, Prices.of(price))
+
+
+@with_predictor
+def ties(rng: np.random.Generator) -> Problem:
+    """Prices tie, x1 is a copy of x0, x3 to x5 cost only their panel's fee, and x6 and x7 are free.
+
+    Most rows follow x2. But those are light, and the population follows x0 and then the panel.
+    """
+    x, is_heavy = rng.choice([-1, 1], (ROWS, 8)), rng.random(ROWS) < 0.3
+    x[:, 1], x[:, 7] = x[:, 0], x[:, 6]
+    score = np.where(is_heavy, x @ [2, 0, 0, 0.8, 0.8, 0.8, 0.2, 0], x[:, 2])
+    prices = Prices.of([1, 1, 1, 0, 0, 0, 0, 0], {(3, 4, 5): 1.0})
+    problem, weights = make_problem(x, (score > 0).astype(int), prices), np.where(is_heavy, 450, 1)
+    train, valid = np.split(weights / weights.mean(), [len(problem.train)])
+    return replace(
+        problem,
+        train=replace(problem.train, weights=train),
+        valid=replace(problem.valid, weights=valid),
+    )
 
 
 @with_predictor

@@ -46,12 +46,13 @@ class TreePolicy(Policy):
         return stages - self.stages.start if self.staged else np.zeros_like(stages)
 
     def choose(self, state: State, bill: Bill) -> Array:
-        if (state.bought == bill.paid).all():
+        is_unaided = (state.bought == bill.paid).all(axis=1, keepdims=True)
+        if is_unaided.all():
             return self._follow(state, bill)
-        # The rules were grown for cases that start with nothing. So such a case goes through them
+        # The rules were grown for cases that start with nothing. So any other goes through them
         # from the top, and is shown what it holds only as they ask for it.
         x = state.with_blanks()
-        shown, cases = np.zeros(state.bought.shape, bool), np.arange(len(state))
+        shown, cases = state.bought & is_unaided, np.arange(len(state))
         while True:
             offers = np.where(state.bought & ~shown, self.prices.price, bill.offers)
             chosen = self._follow(

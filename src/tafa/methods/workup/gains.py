@@ -10,6 +10,7 @@ from tafa.core.prices import NO_PANEL
 from tafa.networks.network import Network
 
 TINY = 1e-9
+TRIFLE = 1e-6  # of a fee: far above rounding, and far below any difference that matters
 PATIENCE = 3  # tests in a row that do not pay, after which a plan ends
 
 
@@ -44,11 +45,16 @@ class GainNetwork:
         return np.exp(logs.clip(-16, 0, out=logs), out=logs) * uncertainty[:, None]
 
     def merits(self, gains: Array, offers: Array) -> Array:
-        """Gain for the price. The tests of a panel share its fee in proportion to their gains."""
+        """Gain for the price. The tests of a panel share its fee in proportion to their gains.
+
+        Tests that cost only the fee would then tie, and rounding would rank them. So each also
+        bears an equal trifle of it, which puts the largest gain first.
+        """
         if len(self.prices.fee):
-            totals = (gains * (offers < np.inf)) @ self._panel_mates
-            own = np.minimum(self.prices.price.astype(offers.dtype), offers)
-            offers = own + (offers - own) * (gains / np.maximum(totals, gains))
+            gains, members = gains.astype(float), self.prices.members
+            totals = ((gains * (offers < np.inf)) @ members) @ members.T
+            own = np.minimum(self.prices.price, offers)
+            offers = own + (offers - own) * (gains / np.maximum(totals, gains) + TRIFLE)
         return gains / (offers + TINY)
 
     def plans(self, state: State, bill: Bill, lam: float) -> Array:
@@ -92,10 +98,6 @@ class GainNetwork:
             offers = np.where(opened & (offers < np.inf), np.minimum(prices.price, offers), offers)
         offers[offers > left[:, None]] = np.inf
         return offers
-
-    @cached_property
-    def _panel_mates(self) -> Array:
-        return (self.prices.members @ self.prices.members.T).astype(np.float32)
 
     @cached_property
     def _upper_layers(self) -> Network:
