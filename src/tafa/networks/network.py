@@ -19,5 +19,5 @@ class Network:
         for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
             x = x @ weight
             x += bias
-            np.maximum(x, 0, out=x)
+            np.maximum(x, np.zeros(x.shape[-1], x.dtype), out=x)  # much faster than with a plain 0
         return x @ self.weights[-1] + self.biases[-1]

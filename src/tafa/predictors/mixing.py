@@ -11,18 +11,22 @@ EVENNESS, CALIBRATION = 0.3, 4.0
 NEGLIGIBLE = 0.04  # a member with less weight is left out
 
 
-def best_mix(task: Task, predictions: Array, y: Array) -> Mix:
-    """The likeliest mix of (members, cases, outputs), for rows that no member was trained on."""
+def best_mix(task: Task, predictions: Array, y: Array, counts: Array | None = None) -> Mix:
+    """Return the likeliest mix of (members, cases, outputs), for cases that no member learnt from.
+
+    `counts` says how many rows each case is worth.
+    """
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
     def cost(parameters: Array) -> float:
         logs, log_power = log_softmax(parameters[1:]), parameters[0]
-        loss = task.loss(Mix(np.exp(logs), np.exp(log_power)).of(task, predictions), y).mean()
+        losses = task.loss(Mix(np.exp(logs), np.exp(log_power)).of(task, predictions), y)
+        loss = np.average(losses, weights=counts)
         misfit = np.log(loss + 1e-12) / 2 if task.is_regression else loss
-        return len(y) * misfit - EVENNESS * logs.sum() + CALIBRATION * log_power**2
+        return rows * misfit - EVENNESS * logs.sum() + CALIBRATION * log_power**2
 
-    count = len(predictions) + 1
+    count, rows = len(predictions) + 1, len(y) if counts is None else counts.sum()
     found = minimize(cost, np.zeros(count), bounds=[(-5, 5)] * count, tol=1e-5).x
     weights = np.exp(log_softmax(found[1:]))
     weights[weights < NEGLIGIBLE] = 0

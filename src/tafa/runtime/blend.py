@@ -13,12 +13,13 @@ from tafa.core.sampling import Sampler
 
 class Mix(NamedTuple):
     weights: Array  # they sum to 1
-    power: float = 1.0  # of the mean probabilities: above 1 it sharpens them
+    power: float = 1.0  # of the mean probabilities, which above 1 sharpens them, or of the variance
 
     def of(self, task: Task, predictions: Array) -> Array:
         """From (members, cases, outputs)."""
         mean = (predictions.T @ self.weights).T
         if task.is_regression:
+            mean[:, 1] **= self.power
             return mean
         odds = np.maximum(mean, MIN_PROBABILITY, dtype=float) ** self.power
         return odds / odds.sum(axis=1, keepdims=True)

@@ -1,0 +1,140 @@
+"""Chooses a rule and a blend for one λ or budget, on the rows that each fold held out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tafa.core import Agent, Array
+from tafa.core.problem import standard_error
+from tafa.methods.auto.members import Member
+from tafa.methods.auto.prepared import Prepared
+from tafa.methods.auto.rules import Rule, adaptive_rules, fixed_rules
+from tafa.predictors.mixing import best_mix
+from tafa.runtime.blend import Blend, Mix
+
+EVIDENCE = 0.5  # standard errors by which a rule must lead, since the best of many has had luck
+LAM_FACTORS = 1, 0.6, 1.7  # A network may have put all its gains too low or too high.
+BISECTIONS = 9  # for the λ that meets a budget, which they find to about 2%
+# The mean of the folds can buy far less than each fold, where they disagree on how to start.
+# The held-out rows then say little about it.
+LEAST_COST_SHARE = 0.7
+# With costs of errors, few rows are costly. The loss that the best answers expect has less noise.
+EXPECTED_SHARE = 0.75
+ANY_STATE_WEIGHT = 0.1  # in a blend's fit, so that it suits a case with known values too
+LEAST_GUIDE_WEIGHT = 0.01  # in a regression, since only the guide's variance differs by case
+POWER_RANGE = 0.3, 2  # of that variance
+
+
+class Choice(NamedTuple):
+    agent: Agent  # the mean of the folds
+    by_fold: list[Agent]
+    rewards: Array  # of the held-out rows
+    rule: Rule
+
+
+class Chooser(NamedTuple):
+    """It looks for the best reward at `lam` whose mean cost is within the `budget`."""
+
+    shared: Prepared
+    lam: float
+    budget: float = np.inf
+
+    def choose(self, thorough: bool) -> tuple[Choice, Choice]:
+        """Return the best policy, and the best that buys a fixed set. They may be the same.
+
+        A thorough choice tries more rules, and grows trees for each of the two finalists.
+        """
+        shared = self.shared
+        lam = self.lam or shared.whole.values.lam_range[0] / 10
+        rule = self._best(self._within_budget(adaptive_rules(shared.problem, lam, self.budget)))
+        if rule and thorough and self.budget == np.inf:
+            rule = self._best([rule._replace(lam=rule.lam * factor) for factor in LAM_FACTORS])
+        rules = rule, self._best(fixed_rules(shared.whole, lam, self.budget))
+        finalists = [self.blended(each, thorough) for each in rules if each]
+        leads = self._leads(np.array([each.rewards for each in finalists]))
+        return finalists[leads.argmax()], finalists[-1]
+
+    def blended(self, rule: Rule, with_own_trees: bool) -> Choice:
+        """Return this rule, with the blend that answers best where it stops."""
+        shared = self.shared.with_trees_for(rule) if with_own_trees else self.shared
+        bought = shared.purchases([rule])
+        (answers,) = shared.answers(bought)
+        mix = _mix_for(shared, answers)
+
+        def agent(member: Member) -> Agent:
+            used = [member.answers[number] for number in np.flatnonzero(mix.weights)]
+            return Agent(rule.policy(member, shared.problem), Blend.of(used, mix))
+
+        (costs,) = shared.problem.prices.cost(np.concatenate(bought, axis=1))
+        rewards = -(self._losses(mix.of(shared.problem.task, answers)) + self.lam * costs)
+        return Choice(agent(shared.whole), [agent(x.member) for x in shared.folds], rewards, rule)
+
+    def _best(self, rules: list[Rule]) -> Rule | None:
+        """Return the best rule that the mean of the folds can stand for, within the budget."""
+        shared, task = self.shared, self.shared.problem.task
+        bought = shared.purchases(rules)
+        losses = [self._losses(shared.usual_mix.of(task, each)) for each in shared.answers(bought)]
+        costs = shared.problem.prices.cost(np.concatenate(bought, axis=1))
+        leads, measured = self._leads(-(losses + self.lam * costs)), shared.held.mean(costs)
+        is_checked = np.zeros(len(rules), bool)
+        while not is_checked[best := leads.argmax()]:
+            (cost,) = shared.costs([rules[best]]) if shared.folds[1:] else measured[[best]]
+            is_unfit = cost > self.budget + 1e-9 or cost < LEAST_COST_SHARE * measured[best]
+            leads[best] -= np.inf if is_unfit else self.lam * abs(cost - measured[best])
+            is_checked[best] = True
+        return rules[best] if leads[best] > -np.inf else None
+
+    def _leads(self, rewards: Array) -> Array:
+        """Return each rule's lead over the first, less what may be luck."""
+        leads, held = rewards - rewards[0], self.shared.held
+        return held.mean(leads) - EVIDENCE * standard_error(leads, held.weights)
+
+    def _losses(self, predictions: Array) -> Array:
+        task = self.shared.problem.task
+        losses = task.loss(predictions, self.shared.held.y)
+        if task == task.plain:
+            return losses
+        truth = self.shared.with_everything
+        expected = task.uncertainty(truth) + task.divergence(truth, predictions)
+        return losses + EXPECTED_SHARE * (expected - losses)
+
+    def _within_budget(self, rules: list[Rule]) -> list[Rule]:
+        """Raise each rule's λ to about the least at which it keeps to the budget."""
+        if self.budget == np.inf:
+            return rules
+
+        def at(lams: Array) -> list[Rule]:
+            return [rule._replace(lam=float(lam)) for rule, lam in zip(rules, lams, strict=True)]
+
+        low = np.array([rule.lam for rule in rules])
+        _, prohibitive = self.shared.problem.prices.lam_range(1, 20, 1e9)
+        high = np.where(self.shared.costs(rules) <= self.budget, low, prohibitive)
+        for _ in range(BISECTIONS):
+            middle = np.sqrt(low * high)
+            fits = self.shared.costs(at(middle)) <= self.budget
+            low, high = np.where(fits, low, middle), np.where(fits, middle, high)
+        return at(high)
+
+
+def everything(shared: Prepared) -> Choice:
+    """Return the best answers from all the features, whatever the cap."""
+    values, count = shared.whole.values, len(shared.problem.features)
+    rule = Rule(values.lam_range[0], opening=count, is_fixed=True)
+    return Chooser(shared.capped(np.inf), 0.0).blended(rule, with_own_trees=True)
+
+
+def _mix_for(shared: Prepared, answers: Array) -> Mix:
+    """Return the best mix of these (predictors, held-out rows, outputs)."""
+    task, held = shared.problem.task.plain, shared.held
+    both, y = np.hstack([answers, shared.in_any_state]), np.tile(held.y, 2)
+    counts = np.append(held.counts, ANY_STATE_WEIGHT * held.counts) / (1 + ANY_STATE_WEIGHT)
+    mix = best_mix(task, both, y, counts)
+    if not task.is_regression:
+        return mix
+    weights = np.append(max(mix.weights[0], LEAST_GUIDE_WEIGHT), mix.weights[1:])
+    mix = Mix(weights / weights.sum())
+    # The power makes the squared errors grow in step with the variance, which intervals rely on.
+    mean, variance = mix.of(task, both).T
+    spreads, misses = np.log(variance), np.log(np.square(mean - y) + 1e-8)
+    slope = np.polyfit(spreads, misses, 1)[0] if np.ptp(spreads) > 0.1 else 1
+    return mix._replace(power=float(np.clip(slope, *POWER_RANGE)))

@@ -1,0 +1,44 @@
+"""Chooses what the networks see of a table."""
+
+import numpy as np
+
+from tafa.core import Array, Problem
+from tafa.predictors.survey import Survey
+from tafa.runtime.committee import Inputs
+
+ROWS_PER_RAMP, MOST_RAMPS = 60, 64  # Each ramp is one more way to learn noise.
+HALF_WIDTH = 0.3  # of a ramp, in standard deviations
+FEW_VALUES = 3  # A column with no more values than this is a step already.
+SAMPLE = 2000  # rows that are enough to count a column's values
+
+
+def inputs_for(problem: Problem, found: Survey) -> Inputs:
+    """Return the columns and flags of the features that the survey kept, and ramps for some.
+
+    A feature that was never blank gets no flag `bought`. So if it does come back blank, it looks
+    just as it did while it was hidden, and is no evidence.
+    """
+    features, x = problem.features, problem.train.x
+    kept = np.isin(np.arange(len(features)), found.kept)
+    has_blanks = np.isnan(x[:, features.starts[:-1]]).any(axis=0)
+    plain = np.flatnonzero(np.concatenate([kept[features.owner], kept, kept & has_blanks]))
+    ramps = _ramps(found, kept[features.owner] & is_continuous(x), len(x) // ROWS_PER_RAMP)
+    table = [(source, 1.0, -np.inf, np.inf) for source in plain.tolist()]
+    table += [(j, 1 / HALF_WIDTH, at / HALF_WIDTH - 1, at / HALF_WIDTH + 1) for j, at in ramps]
+    return Inputs.of(features, np.array(table))
+
+
+def is_continuous(x: Array) -> Array:
+    return np.array([len(np.unique(column)) > FEW_VALUES for column in x[:SAMPLE].T])
+
+
+def _ramps(found: Survey, may_have: Array, most: int) -> list[tuple[int, float]]:
+    """Return the survey's best columns and thresholds, but none that lies on an earlier ramp."""
+    ramps: list[tuple[int, float]] = []
+    for column, threshold in found.thresholds:
+        if len(ramps) >= min(most, MOST_RAMPS):
+            break
+        is_new = all(other != column or abs(at - threshold) > HALF_WIDTH for other, at in ramps)
+        if is_new and may_have[column] and threshold < 1e30:  # A larger one only parts the blanks.
+            ramps.append((column, threshold))
+    return ramps

@@ -1,0 +1,99 @@
+"""All that the default learns before λ is known, and its answers for the held-out rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tafa.core import Array, Problem, Rows, State, storable
+from tafa.methods.auto.members import Fold, Member, grow_trees
+from tafa.methods.auto.pooling import mean_of
+from tafa.methods.auto.rules import Rule, purchases
+from tafa.predictors.mixing import best_mix
+from tafa.runtime.blend import Mix
+from tafa.runtime.committee import Committee
+
+FINE_RATE = 0.12  # of the trees that are grown for one rule
+OTHER_STATES = 0.25  # So many of the rows are shown to them in other states too, for known values.
+
+
+@storable("auto-prepared")
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    folds: list[Fold]
+    whole: Member  # the mean of their members
+
+    @property
+    def problem(self) -> Problem:
+        return self.folds[0].problem
+
+    @property
+    def guide(self) -> Committee:
+        return self.whole.values.guide
+
+    @cached_property
+    def held(self) -> Rows:
+        return Rows.join(*(fold.problem.valid for fold in self.folds))
+
+    @cached_property
+    def typical(self) -> Rows:
+        """The rows on which the cost of the mean of the folds is counted."""
+        return Rows.join(self.problem.train, self.problem.valid) if self.folds[1:] else self.held
+
+    @cached_property
+    def in_any_state(self) -> Array:
+        return self.answers([fold.held_states[None] for fold in self.folds])[0]
+
+    @cached_property
+    def usual_mix(self) -> Mix:
+        """The mix by which rules are compared."""
+        return best_mix(self.problem.task.plain, self.in_any_state, self.held.y, self.held.counts)
+
+    @cached_property
+    def with_everything(self) -> Array:
+        everything = [np.ones_like(fold.held_states[None]) for fold in self.folds]
+        return self.usual_mix.of(self.problem.task, self.answers(everything)[0])
+
+    def purchases(self, rules: list[Rule]) -> list[Array]:
+        """Return what the held-out rows of each fold buy, as (rules, rows, features)."""
+        return [purchases(x.member, x.problem, x.problem.valid.x, rules) for x in self.folds]
+
+    def answers(self, bought: list[Array]) -> Array:
+        """From the result of `purchases` to (rules, predictors, held-out rows, outputs)."""
+        found = [_answers(fold, masks) for fold, masks in zip(self.folds, bought, strict=True)]
+        return np.concatenate(found, axis=2).swapaxes(0, 1)
+
+    def costs(self, rules: list[Rule]) -> Array:
+        """Return the mean cost of each rule, for the mean of the folds."""
+        problem, rows = self.problem, self.typical
+        return rows.mean(problem.prices.cost(purchases(self.whole, problem, rows.x, rules)))
+
+    def capped(self, cap: float) -> "Prepared":
+        """Return a copy with another cap on the cost of a case."""
+        prices = replace(self.problem.prices, cap=cap)
+        folds = [replace(x, problem=replace(x.problem, prices=prices)) for x in self.folds]
+        return Prepared(folds, self.whole)
+
+    def with_trees_for(self, rule: Rule) -> "Prepared":
+        """Return a copy whose trees learn mostly from the states in which this rule stops."""
+        folds = []
+        for fold in self.folds:
+            problem, member = fold.problem, fold.member
+            (own,) = purchases(member, problem, problem.train.x, [rule])
+            (held,) = purchases(member, problem, problem.valid.x, [rule])
+            others = fold.train_states[: int(OTHER_STATES * len(own))]
+            trees = grow_trees(problem, [own, others], held, FINE_RATE)
+            folds.append(replace(fold, member=member.with_trees(trees)))
+        mean = mean_of([fold.member.answers[-1] for fold in folds])
+        return Prepared(folds, self.whole.with_trees(mean))
+
+
+def _answers(fold: Fold, masks: Array) -> Array:
+    """Most rules leave a row in the same state, which need be answered only once."""
+    rules, rows, count = masks.shape
+    keys = masks @ np.random.default_rng(0).random(count) + count * np.arange(rows)
+    _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
+    x, distinct = fold.problem.valid.x[firsts % rows], masks.reshape(-1, count)[firsts]
+    state = State.reveal(fold.problem.features, x, distinct)
+    answers = np.array([each.predict(state) for each in fold.member.answers], float)
+    return answers[:, copies.reshape(rules, rows)]
