@@ -10,15 +10,16 @@ from tafa.core import TafaError
 from tafa.core.errors import naming
 from tafa.core.files import write_text
 from tafa.core.text import money
-from tafa.estimator.case import Case
-from tafa.estimator.model import Model
+from tafa.runtime.case import Case
+from tafa.runtime.loading import load_model
+from tafa.runtime.model import Model
 
 LIKELIEST, PIPED_TRIES = 5, 3
 
 
 def run(arguments: Namespace) -> None:
     check_outputs([arguments.case], [arguments.model])
-    model = Model.load(arguments.model)
+    model = load_model(arguments.model)
     case = _opened(model, arguments)
 
     def keep() -> None:
@@ -73,7 +74,7 @@ def _pairs(model: Model, flag: str, pairs: list[str]) -> dict[str, str]:
 
 def _ask(model: Model, case: Case, name: str) -> bool:
     """Whether it got a value before the input ended. A pipe gets only a few tries."""
-    hint = model.readings[model.number_of(name)].hint
+    hint = model.columns.readings[model.columns.number_of(name)].hint
     for tries in count(1):
         try:
             case.observe(name, input(f"{name} (costs {money(case.price(name))}; {hint}): "))

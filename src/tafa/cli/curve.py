@@ -4,23 +4,23 @@ from argparse import Namespace
 
 from tafa.cli.charts import check_chart, save_chart
 from tafa.core.text import aligned
-from tafa.estimator.figures import table_of
-from tafa.estimator.model import Model
+from tafa.estimator.curve import curve_of, is_own
+from tafa.estimator.wording import sentence, table_of
+from tafa.runtime.loading import load_model
 
 
 def run(arguments: Namespace) -> None:
     check_chart(arguments.chart, arguments.model)
-    model = Model.load(arguments.model)
-    curve = model.whole_curve
-    points = sorted(curve.points, key=lambda point: point.figures["cost"].value)
-    heading, *rows = table_of({str(n): point.figures for n, point in enumerate(points)}, "λ")
+    model = load_model(arguments.model)
+    points = sorted(curve_of(model).points, key=lambda point: point.scores["cost"].value)
+    heading, *rows = table_of({str(n): point.scores for n, point in enumerate(points)}, "λ")
     for row, point in zip(rows, points, strict=True):
-        row[0] = f"{point.lam:.3g}{' (this model)' * (point is model.point)}"
-    print(f"{curve.source}:\n{aligned([heading, *rows])}")
+        row[0] = f"{point.lam:.3g}{' (this model)' * is_own(point, model)}"
+    print(f"{sentence(model.report.rows)}:\n{aligned([heading, *rows])}")
     if arguments.chart:
         from matplotlib.figure import Figure
 
-        from tafa.estimator.curve.plot import plot_curve
+        from tafa.estimator.plot import plot_curve
 
         figure = Figure(figsize=(6.4, 4), layout="constrained")
         plot_curve(model, None, figure.subplots())

@@ -3,19 +3,21 @@
 from argparse import Namespace
 
 from tafa.core.text import aligned, money
-from tafa.estimator.curve.moving import protocol_of
-from tafa.estimator.model import OUTDATED, Model
-from tafa.estimator.screening import ScreenedPolicy
+from tafa.estimator.moving import protocol_of
+from tafa.estimator.wording import summary
+from tafa.runtime.intervals import OUTDATED
+from tafa.runtime.loading import load_model
+from tafa.templates.screening import ScreenedPolicy
 from tafa.trees.policy import TreePolicy
 from tafa.trees.rules import rules
 
 
 def run(arguments: Namespace) -> None:
-    model = Model.load(arguments.model)
-    names, usage, prices = model.features.names, model.usage, model.prices
-    print(model.summary, end="\n\n")
-    if model.curve:
-        print(protocol_of(model).summary, end="\n\n")
+    model = load_model(arguments.model)
+    names, usage, prices = model.features.names, model.report.point.usage, model.prices
+    print(summary(model), end="\n\n")
+    if model.report.curve:
+        print(summary(protocol_of(model)), end="\n\n")
     print(f"On its own table a case cost {money(usage.mean_cost)} on average.", end=" ")
     print(f"Buying everything costs {money(prices.total)}.\n")
     alone = prices.alone
@@ -28,5 +30,5 @@ def run(arguments: Namespace) -> None:
     policy = policy.inner if isinstance(policy, ScreenedPolicy) else policy
     if isinstance(policy, TreePolicy):
         print(f"\nThe model's own rules, in full:\n{rules(policy)}")
-    if not (model.curve or model.is_protocol):
+    if not (model.report.curve or model.is_protocol):
         print(f"\nFor a protocol that fits on a page, refit it: {OUTDATED}.")

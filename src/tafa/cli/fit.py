@@ -1,26 +1,32 @@
 """tafa fit"""
 
+import sys
 from argparse import Namespace
 from dataclasses import replace
 
 import numpy as np
 
+from tafa.cli.comparison import Comparison
 from tafa.cli.output import check_outputs, tell
 from tafa.cli.parser import read_options
 from tafa.cli.price_file import price_list
-from tafa.core import TafaError
+from tafa.core import Rows, TafaError
 from tafa.core.errors import naming
 from tafa.core.files import write_text
 from tafa.core.sampling import random_stream
 from tafa.core.text import aligned
+from tafa.data.folds import stratified
+from tafa.data.splits import split
 from tafa.data.user.labelled import Labelled, read_labelled
 from tafa.data.user.names import match_prices
 from tafa.data.user.remarks import reworded
 from tafa.data.user.suspects import suspects
-from tafa.estimator.fit_report import FitReport
-from tafa.estimator.fitting import Request, encoded, fit_model
+from tafa.estimator.fitting import fit_model
 from tafa.estimator.goal import checked
-from tafa.estimator.population import Population, as_groups, as_weights, hold_out
+from tafa.estimator.population import Population, as_groups, as_weights
+from tafa.estimator.request import Request
+from tafa.estimator.wording import heading
+from tafa.runtime.target import Target
 from tafa.runtime.values.names import number_of
 
 
@@ -40,26 +46,22 @@ def run(arguments: Namespace) -> None:
         tell("warning", ["--max-cost is below every price, so nothing can be bought"])
     tell("warning", map(reworded, suspects(frame, y, cases.is_regression)))
 
-    rng = random_stream(arguments.seed, "test")
-    train, test = hold_out(population, cases.is_regression, arguments.test_share, rng)
+    population = population.distinct()
+    train, test = _split(population, arguments)
     asked = {name: getattr(arguments, name) for name in Request._fields if name in arguments}
-    fit = fit_model(
-        population.rows(train),
-        Request(**asked)._replace(prices=prices, verbose=True, hints=options),
+    informative = _informative(arguments.informative_blanks, list(frame.columns))
+    request = Request(**asked)._replace(
+        prices=prices, hints=options, informative_blanks=informative
     )
-    model = fit.model
-    source = {
-        "columns": list(cases.table.frame.columns),
-        "target": cases.target,
-        "missing": list(options.missing),
-    }
-    replace(model, source=source).save(arguments.output)
+    if sys.stderr.isatty():
+        request = request._replace(tell=lambda stage: print(f"{stage} ...", file=sys.stderr))
+    fit = fit_model(train, request)
+    source = {"in_file": list(cases.table.frame.columns), "missing": list(options.missing)}
+    columns = replace(fit.model.columns, target=cases.target, **source)
+    replace(fit.model, columns=columns).save(arguments.output)
 
-    report = FitReport(fit, None, 0)
-    if len(test):
-        rows = encoded(population.rows(test).copied()[0], model.features, model.target)
-        report = FitReport(fit, rows, len(test))
-    print(f"{model.describe()}\n\n{report.caption}:")
+    report = Comparison(fit, request, train, test)
+    print(f"{heading(fit.model)}\n\n{report.caption}:")
     print(aligned(report.table), *report.remarks, sep="\n")
     print(f"\nSaved the model to {arguments.output}")
     if arguments.report:
@@ -67,6 +69,26 @@ def run(arguments: Namespace) -> None:
 
         write_text(arguments.report, page.html(report, table.name, cases.target))
         print(f"Saved the report to {arguments.report}")
+
+
+def _split(cases: Population, arguments: Namespace) -> tuple[Population, Population | None]:
+    """Return the cases to fit, and those for the closing figures."""
+    task = Target.of(cases.y, cases.is_regression).task
+    rows, rng = (
+        Rows(np.empty((len(cases.y), 0)), cases.y, cases.groups),
+        random_stream(arguments.seed, "test"),
+    )
+    train, test = split(stratified(rows, task, rng), arguments.test_share, rng)
+    return cases.rows(train), cases.rows(test) if len(test) else None
+
+
+def _informative(given: list[str], names: list[str]) -> bool | list[str]:
+    """Each flag names a column, or several with commas between them."""
+    if given == ["all"] and "all" not in names:
+        return True
+    return [
+        x.strip() for each in given for x in ([each] if each in names else each.split(","))
+    ] or False
 
 
 def _check(arguments: Namespace) -> None:
@@ -77,6 +99,8 @@ def _check(arguments: Namespace) -> None:
         raise TafaError(f"--test-share is {arguments.test_share:g}; it must be from 0 to 0.9")
     if not arguments.jobs:
         raise TafaError("--jobs is 0; it must be a number of cores, or -1 for all of them")
+    if not 0 < arguments.effort < np.inf:
+        raise TafaError(f"--effort is {arguments.effort:g}; it must be more than 0")
     if arguments.seed < 0:
         raise TafaError(f"--seed is {arguments.seed}; it must be 0 or more")
     if arguments.max_rounds is not None and arguments.max_rounds < 1:
@@ -86,7 +110,7 @@ def _check(arguments: Namespace) -> None:
 def _population(cases: Labelled, arguments: Namespace) -> Population:
     """The weights and the groups are not features. Rows that weigh nothing are left out."""
     population, table = (
-        Population(cases.frame, cases.y, cases.is_regression, spellings=cases.table.spellings),
+        Population(cases.frame, cases.y, cases.is_regression, cases.table.spellings),
         cases.table,
     )
     is_labelled = table.frame[cases.target].notna().to_numpy()

@@ -5,23 +5,27 @@ from functools import partial
 import numpy as np
 
 from tafa.cli.charts import svg
+from tafa.cli.comparison import Comparison
 from tafa.core import Array
 from tafa.core.pages import render
 from tafa.core.text import money
-from tafa.estimator.curve.plot import flowchart_of
-from tafa.estimator.fit_report import FitReport
+from tafa.estimator import wording
+from tafa.estimator.moving import protocol_of
 from tafa.protocol.drawing import draw
 
 
-def html(report: FitReport, table: str, target: str) -> str:
+def html(report: Comparison, table: str, target: str) -> str:
     curves = report.curves()
     points = [*report.dots, *curves["fixed"], *curves["policy"]]
     return render(
         __package__,
         title=f"Predicting {target} from {table}",
+        heading=wording.heading(report.model),
         report=report,
         curves=curves,
-        flowchart=svg(draw(flowchart_of(report.model), "")),  # Matplotlib escapes its text
+        flowchart=svg(
+            draw(wording.flowchart(protocol_of(report.model)), "")
+        ),  # Matplotlib escapes its text
         costs=_ticks([0, *(point.cost for point in points)]),
         qualities=_ticks([point.quality.value for point in points]),
         scale=lambda ticks, *ends: partial(np.interp, xp=ticks[[0, -1]], fp=ends),

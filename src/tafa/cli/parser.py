@@ -111,6 +111,8 @@ def _add_fitting(fit: argparse.ArgumentParser) -> None:
     fit.add_argument("--scoring", metavar="NAME", help="a scikit-learn scorer, such as roc_auc")
     fit.add_argument("--weights", metavar="COLUMN", help="how much each row counts")
     fit.add_argument("--groups", metavar="COLUMN", help="rows that share it are never split apart")
+    _add_list(fit, "--informative-blanks", "COLUMNS", "where a blank is a real result, or 'all'")
+    fit.add_argument("--effort", type=float, default=1.0, metavar="N", help="train N times as long")
     fit.add_argument("--method", default="auto", help="auto, cascade, planner, cegb, static, ...")
     fit.add_argument("--predictor", default="auto", help="auto, gaussian, binned, mlp or boosted")
     fit.add_argument("--task", choices=["classification", "regression"], help="by default guessed")

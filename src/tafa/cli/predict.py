@@ -18,8 +18,10 @@ from tafa.data.user.cells import Cells
 from tafa.data.user.files import read_cells
 from tafa.data.user.options import ReadOptions
 from tafa.data.user.table import good_rows, respell
-from tafa.estimator.model import Model
+from tafa.estimator import batches
 from tafa.estimator.reader import NewCases
+from tafa.runtime.loading import load_model
+from tafa.runtime.model import Model
 from tafa.runtime.values import NumberReading, Reading
 from tafa.runtime.values.names import number_of
 from tafa.runtime.values.numbers import SAMPLE, UNCLEAR, decimal_among
@@ -29,25 +31,26 @@ def run(arguments: Namespace) -> None:
     output = None if arguments.output == Path("-") else arguments.output
     check_outputs([output], [arguments.model, arguments.table])
     answers.check_format(output)
-    model = Model.load(arguments.model)
+    model = load_model(arguments.model)
+    model.check_known(arguments.known)
     known, options = model.mask(arguments.known), read_options(arguments)
     with naming(arguments.table):
         cells, frame = _cells(model, arguments, options)
         readings = list(_readings(model, options, cells))
         cases = NewCases.of(model.features, readings, frame)
-        table = model.table(cases.x, known)
+        table = batches.results(model, cases.x, known)
         bad = cases.faults(table["bought"]) if options.skip_bad_rows else {}
         good = ~np.isin(np.arange(len(frame)), list(bad))
         cells.note_skipped(frame.index[~good].tolist(), "malformed")
         tell("note", cells.notes)
         cure = "; correct it, name it in --missing, or leave the row out with --skip-bad-rows"
         cases.check(table["bought"] & good[:, None], cure)
-    if strangers := [x for x in cases.spare if x not in model.source.get("columns", ())]:
+    if strangers := [x for x in cases.spare if x not in model.columns.in_file]:
         tell("note", [f"ignored the column {some(list(map(quoted, strangers)))}"])
     columns = {
         "prediction": table["prediction"].tolist(),
         "cost": [float(f"{cost:.12g}") for cost in table["cost"]],
-        "features": ["; ".join(names) for names in table["features"]],
+        "features": ["; ".join(names) for names in batches.named(model, table["purchases"])],
     }
     for label, chances in zip(model.target.classes, table["outputs"].T, strict=False):
         columns[f"p_{label}"] = chances.round(6).tolist()
@@ -60,11 +63,11 @@ def run(arguments: Namespace) -> None:
 
 def _cells(model: Model, arguments: Namespace, options: ReadOptions) -> tuple[Cells, pd.DataFrame]:
     """The well-formed rows as text, by their lines. The model's own readings come next."""
-    names, source = model.features.names, model.source
-    columns = source.get("columns", names)
+    names, source = model.features.names, model.columns
+    columns = source.in_file or names
     # A file without a header has all the columns of the model's table, or all but the target.
-    expected = tuple(name for name in columns if name != source.get("target"))
-    missing = (*source.get("missing", ()), *options.missing)
+    expected = tuple(name for name in columns if name != source.target)
+    missing = (*source.missing, *options.missing)
     layout = replace(options, categories=expected, numbers=(), dates=(), missing=missing)
     cells = read_cells(arguments.table, Cells(options=layout, expected=columns))
     respell(cells, columns)
@@ -81,12 +84,12 @@ def _cells(model: Model, arguments: Namespace, options: ReadOptions) -> tuple[Ce
 
 def _readings(model: Model, options: ReadOptions, cells: Cells) -> Iterator[Reading]:
     """The model's, under this file's flags and with the decimal mark that the whole file shows."""
-    numeric = [each.name for each in model.readings if isinstance(each, NumberReading)]
+    numeric = [each.name for each in model.columns.readings if isinstance(each, NumberReading)]
     texts = {
         x: own[:SAMPLE] for x, own in zip(cells.names, cells.columns, strict=True) if x in numeric
     }
     shown = decimal_among(chain(*texts.values()), UNCLEAR)
-    for reading in model.readings:
+    for reading in model.columns.readings:
         reading = replace(reading, missing=(*reading.missing, *options.missing))
         if isinstance(reading, NumberReading):
             own, decimal = reading.spelling, options.decimal

@@ -149,3 +149,11 @@ class Setup:
     def record(self, table: str, **row: Any) -> None:
         """Add a row to a table, which the study writes as `<table>.parquet` beside the fit."""
         self.tables.setdefault(table, []).append(row)
+
+
+def choose_or_stop(policy: Policy, state: State, bill: Bill) -> Array:
+    """Ask a policy about a changed bill, which may offer a case nothing. That case stops."""
+    choices, can_buy = np.full(len(state), STOP), bill.offers.min(axis=1) < np.inf
+    if can_buy.any():
+        choices[can_buy] = policy.choose(state[can_buy], Bill(*(x[can_buy] for x in bill)))
+    return choices

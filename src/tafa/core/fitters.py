@@ -28,21 +28,6 @@ ABILITIES = {
 }
 
 
-class Leader(NamedTuple):
-    """The policy that `auto` has found so far, which a further method would have to beat."""
-
-    lam: float
-    cost: float  # a case's, on average
-    purchases: float
-    adapts: bool  # whether some cases stop sooner than others
-    needs_trees: bool  # whether boosted trees carry most of its answers
-
-    @property
-    def could_save(self) -> bool:
-        """Whether it buys enough for an order that differs by case to save a measurable part."""
-        return self.adapts and self.purchases >= 2 and self.lam * self.cost >= 0.06
-
-
 class TableFacts(NamedTuple):
     """What an estimator tells a plug-in about a user's table, so that it can size its work."""
 
@@ -53,8 +38,6 @@ class TableFacts(NamedTuple):
     # From 1, where the features say little of the target, to 4, where they nearly decide it. The
     # clearer a table is, the longer a network can train before it learns noise.
     clarity: float = 1.0
-    lam: float | None = None  # if the user gave it
-    leader: Leader | None = None
 
     @property
     def effort(self) -> float:
@@ -98,8 +81,6 @@ class Method(Settings, ABC):
     buys_fixed_set: ClassVar[bool] = False  # every case costs the same, so a budget is a cap
     # The settings under which `fit` is quick enough to draw a whole curve, or None if none are.
     quick_settings: ClassVar[dict[str, Any] | None] = None
-    is_preferred: ClassVar[bool] = False  # `auto` takes it unless it is clearly behind
-    least_rows: ClassVar[int] = 0  # `auto` does not try it on a smaller table
     # The settings that `prepare` does not read. With None, the study calls it anew for each λ.
     fit_only_settings: ClassVar[tuple[str, ...] | None] = None
     # Settings that hold λ, with their values at a mean price of 1, for a user's table in the study.
@@ -131,18 +112,16 @@ class Method(Settings, ABC):
         """For a student, the method and variant whose agent at the same λ is its `shared`."""
         return None
 
-    @property
-    def needs_validation_rows(self) -> bool:
-        """If False, a small table gives it every row to train on, if the predictor had them all."""
-        return True
-
     def for_table(self, table: TableFacts) -> dict[str, Any]:
         """The settings that an estimator should use where its user has given none."""
         return {}
 
-    def for_auto(self, table: TableFacts) -> list[dict[str, Any]]:
-        """The settings of each variant that `auto` should try. None, where it could hardly win."""
-        return [{}] if table.rows >= self.least_rows else []
+    def held_to(self, budget: float) -> list[dict[str, Any]]:
+        """Return the settings of each variant that keeps to a mean cost at any λ.
+
+        The estimators try these where the cost leaps past a budget as λ falls.
+        """
+        return []
 
     @classmethod
     def variants(cls, config: Mapping[str, Any]) -> dict[str, list[Variant]]:
@@ -176,15 +155,13 @@ def leaf_sweep(name: str, config: Mapping[str, Any], **settings: Any) -> list[Va
 class PredictorFitter(Settings, ABC):
     """A way to learn to predict from any subset of the features."""
 
-    is_linear: ClassVar[bool] = False  # it needs few rows, and no validation rows
-    # If False, a small table gives it every row to train on.
-    needs_validation_rows: ClassVar[bool] = True
+    is_linear: ClassVar[bool] = False  # it needs few rows
 
     @abstractmethod
     def fit(self, problem: Problem, rng: np.random.Generator, device: str = "cpu") -> Predictor: ...
 
     def suits(self, problem: Problem) -> bool:
-        """Whether `auto` should try it."""
+        """Return whether `predictor="auto"` should try it."""
         return True
 
     def for_table(self, table: TableFacts) -> dict[str, Any]:

@@ -102,18 +102,26 @@ class Prices:
 
     def cost(self, sets: Array) -> Array:
         """The cost of each set in a (..., features) mask."""
-        return sets @ self.price + (sets @ self.members) @ self.fee
+        fees = (sets @ self.members) @ self.fee if len(self.fee) else 0
+        return sets @ self.price + fees
 
     def next_price(self, paid: Array) -> Array:
         """What each feature would add to the cost of each set."""
         fees_due = ~(paid @ self.members) * self.fee
         return self.price + fees_due @ self.members.T
 
+    def offers(self, barred: Array, paid: Array) -> Array:
+        """Return `next_price`, but infinity for what is `barred` or would pass the cap."""
+        offers = np.where(barred, np.inf, self.next_price(paid) if len(self.fee) else self.price)
+        if self.cap < np.inf:
+            offers[offers > self._allowance(paid)[:, None]] = np.inf
+        return offers
+
     def bill(self, bought: Array, paid: Array, order: Array) -> "Bill":
-        allowance = self.limit - self.cost(paid)
-        offers = self.next_price(paid)
-        offers[bought | (offers > allowance[:, None])] = np.inf
-        return Bill(offers, allowance, paid, order)
+        return Bill(self.offers(bought, paid), self._allowance(paid), paid, order)
+
+    def _allowance(self, paid: Array) -> Array:
+        return self.limit - self.cost(paid) if self.cap < np.inf else np.full(len(paid), np.inf)
 
 
 class Bill(NamedTuple):

@@ -1,5 +1,6 @@
 """The scikit-learn estimators."""
 
+import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -17,14 +18,16 @@ from tafa.core.errors import naming
 from tafa.data.user.frames import read_frame
 from tafa.data.user.names import Panels, match_prices
 from tafa.data.user.suspects import suspects
-from tafa.estimator import inputs
-from tafa.estimator.case import Case
-from tafa.estimator.curve.moving import moved, protocol_of
-from tafa.estimator.fitting import Request, fit_model
-from tafa.estimator.model import Model
+from tafa.estimator import batches, curve, inputs, wording
+from tafa.estimator.fitting import fit_model
+from tafa.estimator.moving import moved, protocol_of
 from tafa.estimator.population import Population, as_groups, as_weights
 from tafa.estimator.reader import NewCases
 from tafa.estimator.recipes import from_recipe
+from tafa.estimator.request import Request
+from tafa.runtime.case import Case
+from tafa.runtime.loading import load_model
+from tafa.runtime.model import Model
 
 PARAMETERS = """
 
@@ -32,7 +35,7 @@ PARAMETERS = """
     ----------
     method : str or Method, default="auto"
         A method's name, or an instance. Settings that it was not given follow from the table's
-        size. "auto" picks on held-out rows among the methods that suit the table.
+        size. "auto" is a network that looks ahead, with a blend of predictors for the answers.
     lam : float, optional
         The loss that one unit of cost is worth: nats, or a share of the target's variance.
     budget : float, optional
@@ -46,7 +49,8 @@ PARAMETERS = """
         `{"blood": (["chol", "fbs"], 2.1)}`: a fee that the first member bought pays.
     predictor : str, PredictorFitter or scikit-learn estimator, default="auto"
         What predicts from the features bought: "gaussian", "binned", "mlp", "boosted" or your own.
-        "auto" picks on held-out rows. If `method` is "auto" too, the final answer is a blend.
+        With a named method, "auto" picks one on held-out rows. A named predictor makes the method
+        "auto" the cascade.
     random_state : int, RandomState or None, default=None
     verbose : bool, default=False
         Show progress, and say what was chosen.
@@ -59,6 +63,11 @@ PARAMETERS = """
         A scikit-learn scorer, by which "about as good as buying everything" is judged.
     max_rounds : int, optional
         Tests are ordered together, in at most this many rounds.
+    effort : float, default=1.0
+        It multiplies the steps of training.
+    informative_blanks : bool or list of str, default=False
+        The columns in which a blank is a real result that will recur, or True for all of them. In
+        any other column with a price, a blank is taken for a test that nobody ordered.
 
     Attributes
     ----------
@@ -88,6 +97,8 @@ class _Acquisition(BaseEstimator):
         error_costs: Any = None,
         scoring: Any = None,
         max_rounds: int | None = None,
+        effort: float = 1.0,
+        informative_blanks: bool | Sequence[str] = False,
     ) -> None:
         self.method = method
         self.lam = lam
@@ -102,6 +113,8 @@ class _Acquisition(BaseEstimator):
         self.error_costs = error_costs
         self.scoring = scoring
         self.max_rounds = max_rounds
+        self.effort = effort
+        self.informative_blanks = informative_blanks
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from past cases, for which all features were measured or left blank.
@@ -117,14 +130,14 @@ class _Acquisition(BaseEstimator):
         prices = match_prices(list(frame.columns), self.prices, self.panels, self.max_cost)
         for warning in (*notes, *suspects(frame, y, is_regression)):
             warnings.warn(warning, stacklevel=2)
-        goal = self.lam, self.budget, self.error_costs, self.scoring, self.max_rounds
-        request = Request(
-            prices, *goal, self.method, self.predictor, int(seed), self.verbose, self.n_jobs
-        )
-        model = fit_model(
-            Population(frame, y, is_regression, weights, groups, spellings), request
-        ).model
-        self._adopt(replace(model, named=is_named))
+        asked = {name: getattr(self, name) for name in Request._fields if hasattr(self, name)}
+        request = Request(**asked)._replace(prices=prices, seed=int(seed), jobs=self.n_jobs)
+        if self.verbose:
+            request = request._replace(tell=lambda stage: print(f"tafa: {stage}", file=sys.stderr))
+        own = given if hasattr(X, "columns") else given.to_numpy()
+        cases = Population(frame, y, is_regression, spellings, weights, groups, own)
+        model = fit_model(cases, request).model
+        self._adopt(replace(model, columns=replace(model.columns, are_named=is_named)))
         if self.verbose:
             print(self.summary_)
         return self
@@ -144,6 +157,7 @@ class _Acquisition(BaseEstimator):
         table, classes = self._table(X, known), self._model.target.classes
         if probabilities and not classes:
             raise TafaError("a regression has no probabilities; predict_interval gives its range")
+        table["features"] = batches.named(self._model, table["purchases"])
         columns = {key: table[key] for key in ("prediction", "cost", "features", "rounds")}
         for label, chances in zip(
             classes if probabilities else (), table["outputs"].T, strict=False
@@ -156,13 +170,13 @@ class _Acquisition(BaseEstimator):
         """Held-out cost and quality with their intervals, in a row for each point."""
         check_is_fitted(self)
         try:
-            return self._model.whole_curve.frame(self._model.place)
+            return curve.frame(self._model)
         except TafaError as error:
             raise _Lacking(error) from None
 
     def plot_curve(self, measure: str | None = None, ax: Any = None) -> Any:
         """Draw a column of `curve_` against the cost, and return Matplotlib's axes."""
-        from tafa.estimator.curve.plot import plot_curve
+        from tafa.estimator.plot import plot_curve
 
         check_is_fitted(self)
         return plot_curve(self._model, measure, ax)
@@ -184,7 +198,7 @@ class _Acquisition(BaseEstimator):
         changed = ("lam", "budget") + ("prices", "panels") * (
             model.prices is not self._model.prices
         )
-        return self._sibling(model, **{key: model.parameters[key] for key in changed})
+        return self._sibling(model, **{key: model.report.parameters[key] for key in changed})
 
     def protocol(self) -> Self:
         """A fitted estimator that is one flowchart. Its `summary_` shows it, with its figures."""
@@ -193,7 +207,7 @@ class _Acquisition(BaseEstimator):
 
     def plot_protocol(self) -> Any:
         """Draw the flowchart of `protocol`, and return Matplotlib's figure."""
-        from tafa.estimator.curve.plot import plot_protocol
+        from tafa.estimator.plot import plot_protocol
 
         check_is_fitted(self)
         return plot_protocol(self._model)
@@ -201,12 +215,12 @@ class _Acquisition(BaseEstimator):
     def resume(self, text: str) -> Case:
         """Go on with a case that this model started, from its `to_json`."""
         check_is_fitted(self)
-        return Case.resumed(self._model, text)
+        return self._model.resume(text)
 
     def start(self, known: Mapping[str, Any] | None = None) -> Case:
         """Begin a live case. The values in `known` cost nothing."""
         check_is_fitted(self)
-        return Case(self._model, known)
+        return self._model.start(known)
 
     def predict_on_demand(
         self, measure: Callable[[str], Any], known: Mapping[str, Any] | None = None
@@ -225,11 +239,12 @@ class _Acquisition(BaseEstimator):
         return tags
 
     def _adopt(self, model: Model) -> Self:
-        self._model, self.summary_ = model, model.summary
-        self.method_, self.predictor_, self.lam_ = model.method, model.predictor, model.lam
+        self._model, self.summary_ = model, wording.summary(model)
+        point = model.report.point
+        self.method_, self.predictor_, self.lam_ = point.method, model.report.predictor, point.lam
         self.n_features_in_ = len(model.features)
         self.__dict__.pop("feature_names_in_", None)
-        if model.named:
+        if model.columns.are_named:
             self.feature_names_in_ = np.array(model.features.names, object)
         if model.target.classes:
             self.classes_ = np.array(model.target.classes)
@@ -241,11 +256,14 @@ class _Acquisition(BaseEstimator):
     def _table(self, X: Any, known: Sequence[str] = ()) -> dict[str, Any]:
         check_is_fitted(self)
         model = self._model
-        frame = inputs.as_new_cases(X, model.features.names, model.named, type(self).__name__)
-        mask = model.mask([known] if isinstance(known, str) else known)
+        frame = inputs.as_new_cases(
+            X, model.features.names, model.columns.are_named, type(self).__name__
+        )
+        model.check_known(known)
+        mask = model.mask(known)
         with naming("X"):
-            cases = NewCases.of(model.features, model.readings, frame)
-            table = model.table(cases.x, mask)
+            cases = NewCases.of(model.features, model.columns.readings, frame)
+            table = batches.results(model, cases.x, mask)
             cases.check(table["bought"])
         return table
 
@@ -273,13 +291,9 @@ class AcquisitionRegressor(RegressorMixin, _Acquisition):
 
 def load(path: str | Path) -> AcquisitionClassifier | AcquisitionRegressor:
     """Read a model that `save` or `tafa fit` wrote. Nothing in the file is run as code."""
-    model = Model.load(Path(path))
+    model = load_model(Path(path))
     kind = AcquisitionClassifier if model.target.classes else AcquisitionRegressor
-    # The first release left out a method or a predictor that was an object.
-    given: dict[str, Any] = {
-        "method": model.method,
-        "predictor": model.predictor,
-    } | model.parameters
+    given = model.report.parameters
     try:
         estimator = kind(
             **given | {key: from_recipe(given[key]) for key in ("method", "predictor")}

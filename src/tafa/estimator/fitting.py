@@ -1,199 +1,140 @@
-"""From a data frame, a target and prices to a model."""
+"""A fit, from a user's cases to a model. `fit_model` tells the whole story in order."""
 
 import warnings
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from tafa.core import Features, Method, PredictorFitter, Prices, Problem, Rows, TafaError, storage
-from tafa.core.errors import unknown
-from tafa.core.plugins import Catalogue
-from tafa.core.text import aligned
-from tafa.data.user import encoding
-from tafa.data.user.error_costs import cost_matrix
-from tafa.data.user.names import price_parameters
-from tafa.data.user.options import DEFAULTS, ReadOptions
-from tafa.estimator.cross_validation import Choice, CrossValidator
-from tafa.estimator.curve.tracing import point_of, traced
-from tafa.estimator.figures import table_of
-from tafa.estimator.fold import Terms
-from tafa.estimator.goal import Goal, checked
-from tafa.estimator.measures import Measures
-from tafa.estimator.model import Model, identity_of
-from tafa.estimator.outcome import Outcome
+from tafa.core import Array, Problem, Rows, TafaError, storage
+from tafa.core.sampling import random_stream
+from tafa.data.folds import Split
+from tafa.estimator import blanks, discretion, findings, search
+from tafa.estimator.goal import Goal
+from tafa.estimator.held_out import HeldOut
+from tafa.estimator.learners import DefaultLearner, Learner, Trial
+from tafa.estimator.measures import Scoring
+from tafa.estimator.noninferiority import Margin
 from tafa.estimator.population import Population
-from tafa.estimator.protocols import measured_protocol
-from tafa.estimator.recipes import recipe_of
-from tafa.estimator.selection import auto_predictors, choose_among, choose_automatically
-from tafa.estimator.workers import Workers
-from tafa.methods import registry
-from tafa.predictors import PREDICTORS
-from tafa.predictors.scikit import ScikitFitter
+from tafa.estimator.protocols import distilled
+from tafa.estimator.request import Request
+from tafa.runtime.columns import Columns
+from tafa.runtime.model import Model, identity_of
+from tafa.runtime.report import Curve, Report
+from tafa.runtime.sketch import Sketch
 from tafa.runtime.target import Target
-from tafa.runtime.values import Spelling
 
-
-class Request(NamedTuple):
-    """What a user asks of a fit."""
-
-    prices: Prices
-    lam: Any = None
-    budget: Any = None
-    error_costs: Any = None
-    scoring: Any = None
-    max_rounds: Any = None
-    method: Any = "auto"
-    predictor: Any = "auto"
-    seed: int = 0
-    verbose: bool = False
-    jobs: int | None = None
-    hints: ReadOptions = DEFAULTS  # for a file of costs of errors
-
-    def parameters(self, names: list[str], target: Target) -> dict[str, Any]:
-        """The estimator's arguments that would repeat it, as plain values."""
-        chosen = {"method": self.method, "predictor": self.predictor, "scoring": self.scoring}
-        lam, budget = checked(self.lam, self.budget)
-        return {
-            **{key: recipe_of(value) for key, value in chosen.items()},
-            **price_parameters(names, self.prices),
-            "lam": lam,
-            "budget": budget,
-            "error_costs": None if target.error_costs is None else target.error_costs.tolist(),
-            "max_rounds": self.max_rounds,
-            "random_state": self.seed,
-        }
+CURVE_TRIES, CROSSED_CURVE_TRIES = 14, 9  # With several folds, each try costs more.
 
 
 class Fit(NamedTuple):
-    """A model, with what a report needs to reuse the work behind it."""
+    """A model, with the work behind it that the command line's report draws on."""
 
     model: Model
-    validator: CrossValidator
-    choice: Choice
+    learner: Learner
+    held: HeldOut
     goal: Goal
-    measures: Measures
+    chosen: Trial
+    margin: Margin
+    baselines: tuple[Trial, Trial]  # for buying everything, and for buying nothing
+    unordered: Array  # the features whose blanks were filled with draws
 
 
-def fit_model(population: Population, request: Request) -> Fit:
-    population, copies = population.copied()
-    features, measures = encoding.describe(population.frame), _measures(population, request)
-    target, rows = measures.target, encoded(population, features, measures.target)
-    rounds = _rounds(request.max_rounds, len(features))
-    cases = Problem(features, target.task, request.prices, rows, rows, max_rounds=rounds)
-    goal = Goal.of(request.lam, request.budget, target)
-    method, terms = _method_and_terms(request, cases, goal)
-    workers = Workers(_threads(request.jobs), request.verbose)
-    # Several threads in one matrix product would change its rounding, and gain little.
-    with threadpool_limits(1):
-        validator = CrossValidator(cases, terms._replace(copies=copies), workers, measures.scorer)
-        is_savable = _is_savable(validator.final.guide)  # said before the long part
-        choice = (
-            choose_among(validator, [method], goal)
-            if method
-            else choose_automatically(validator, goal)
-        )
-        outcome, standard = validator.answered(*choice).outcome, validator.standard
-        point = point_of(validator, measures, choice, outcome, validator.final_blend(choice))
-        if is_savable:
-            _is_savable(point.agent)
-        point = replace(point, protocol=measured_protocol(validator, measures, choice))
-        curve = traced(validator, measures, choice, point)
-    table = aligned(table_of({"this policy": point.figures, **curve.baselines}))
-    remarks = goal.remarks(outcome, standard, point.usage.mean_cost)
-    predictor = getattr(validator.predictor, "estimator", validator.predictor)
+@threadpool_limits.wrap(1)  # Several threads in one matrix product would change its rounding.
+def fit_model(cases: Population, request: Request) -> Fit:
+    # Read: each case once, as numbers, in an order that follows from the cases alone.
+    request.check()
+    cases = cases.distinct()
+    features, target = discretion.describe(cases), request.target(cases)
+    columns = Columns(features, [cases.spellings[name] for name in features.names])
+    cases, recorded = cases.encoded(features, target)
+    table = Problem(features, target.task, request.prices, recorded, recorded, None, request.rounds)
+    goal, is_default = Goal.of(request.lam, request.budget, target), DefaultLearner.serves(request)
+
+    # Split: one fold, or several where the evidence is scarce.
+    split = Split.of(recorded, target.task, random_stream(request.seed, "split"), is_default)
+
+    # Fill: a test that nobody ordered gets a draw, so that its blank tells nothing.
+    unordered = blanks.unordered(table, request.informative_blanks)
+    rows = blanks.filled(table, unordered, split.folds, random_stream(request.seed, "draws"))
+    folds = [replace(table, train=rows[train], valid=rows[held]) for train, held in split.folds]
+
+    def held_out(folds: list[Problem], numbers: Array) -> HeldOut:
+        scoring = scoring_of(request, target, cases.rows(numbers), rows[numbers])
+        return HeldOut(folds, recorded.x[numbers], target, scoring)
+
+    held = held_out(folds, split.held)
+
+    # Learn: all the training, which serves any λ.
+    request.tell("learning")
+    learner = DefaultLearner(folds, request) if is_default else _named(folds[0], request)
+    is_savable = _is_savable(learner.guide)
+
+    # Choose: the policy for the goal, judged against buying everything and buying nothing.
+    request.tell("choosing a policy")
+    baselines = learner.yardstick(), learner.fixed_sets(search.dearest_lam(request.prices))
+    margin = margin_on(held, *baselines)
+    if not (chosen := search.meeting(goal, learner.policies, held, margin, learner.is_slow)):
+        raise TafaError(f"{learner.method} always spends more than the budget of {goal.budget:g}")
+    if is_savable:
+        _is_savable(chosen.agent)
+
+    # Calibrate and measure. Nothing is fitted again after this, so the figures are the model's own.
+    request.tell("measuring the curve and the protocol")
+    point, outcome = held.point(chosen, learner.typical), held.outcome(chosen)
+    tries = CROSSED_CURVE_TRIES if folds[1:] else CURVE_TRIES
+    others = search.along_the_curve(learner.policies, held, chosen, tries)
+    chart = distilled(chosen.by_fold[0], folds[0], columns, chosen.lam, goal.budget)
+    first_fold = held_out(folds[:1], split.folds[0].held)
+    point = replace(point, protocol=first_fold.point(chart, learner.typical))
+    points = [point, *(held.point(each, learner.typical) for each in others)]
+
+    # Report: numbers and codes, which `wording` puts into words when it is asked to.
     parameters = request.parameters(features.names, target)
-    model = Model(
-        features,
-        target,
-        request.prices,
-        point.agent,
-        point.method,
-        PREDICTORS.name_of(predictor),
-        point.lam,
-        goal.purpose(point.lam, outcome, standard),
-        point.usage,
-        parameters=parameters,
-        refuses_known=choice.method.refusal(["known"]),
-        findings="\n".join([f"{validator.caption}:", table, *remarks]),
-        max_rounds=rounds,
-        curve=curve,
-        spellings=[(population.spellings or {}).get(x, Spelling()) for x in features.names],
-        identity=identity_of(parameters, target.classes, outcome.predictions, outcome.cost),
+    report = Report(
+        point,
+        learner.predictor,
+        parameters,
+        margin.aim(outcome) if goal.is_open else goal.aim(point.lam),
+        findings.of_split(split),
+        findings.lines_beside(chosen, held, margin),
+        [
+            *findings.of_policy(chosen, point, held, goal, margin),
+            *findings.of_table(table, unordered),
+        ],
+        Curve(points, Sketch.of(features, target.task, rows), learner.guide),
     )
-    return Fit(model.taking(point), validator, choice, goal, measures)
+    identity = identity_of(parameters, target.classes, outcome.predictions, outcome.cost)
+    rules = request.prices, request.rounds, learner.takes_known
+    model = Model(columns, target, *rules, identity, report)
+    return Fit(model, learner, held, goal, chosen, margin, baselines, unordered)
 
 
-def encoded(population: Population, features: Features, target: Target) -> Rows:
-    """In an order of their own, so that the same rows give the same model however they came."""
-    x, y = encoding.encode(features, population.frame), target.encode(population.y)
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(x).assign(y=y), index=False)
-    order = np.argsort(hashes.to_numpy(), kind="stable")
-    groups = None if population.groups is None else pd.factorize(population.groups[order])[0]
-    return Rows(x[order], y[order], groups)
+def margin_on(held: HeldOut, yardstick: Trial, blind: Trial) -> Margin:
+    """`blind` answers from the free features, which buying nothing includes."""
+    is_free = held.folds[0].prices.alone == 0
+    return Margin(held.given(yardstick, is_free | True), held.given(blind, is_free), held.scoring)
 
 
-def _measures(population: Population, request: Request) -> Measures:
-    target = Target.of(population.y, population.is_regression)
-    if request.error_costs is not None:
-        target = target.costed(
-            cost_matrix(request.error_costs, target.classes, request.hints), population.y
-        )
+def scoring_of(request: Request, target: Target, cases: Population, rows: Rows) -> Scoring | None:
     if request.scoring is None:
-        return Measures(target)
-    from tafa.estimator.scoring import Scorer  # scikit-learn is slow to import
+        return None
+    from tafa.estimator.scoring import scoring_on  # scikit-learn is slow to import.
 
-    scorer, y, task = Scorer(request.scoring, target), target.encode(population.y), target.task
-    # A scorer that does not suit the target should fail now, and not after the fit.
-    scorer(Outcome(task, y, task.from_raw(np.zeros((len(y), task.n_outputs))), np.zeros(len(y))))
-    return Measures(target, scorer)
+    return scoring_on(request.scoring, target, cases, rows)
 
 
-def _rounds(given: Any, features: int) -> int | None:
-    """A round for each feature is no limit."""
-    if given is not None and not (isinstance(given, int | np.integer) and given >= 1):
-        raise TafaError(f"max_rounds is {given!r}; it must be a whole number, 1 or more")
-    return None if given is None or given >= features else int(given)
+def _named(fold: Problem, request: Request) -> Learner:
+    from tafa.estimator.named import NamedLearner  # It imports Numba, and every plug-in.
+
+    return NamedLearner(fold, request)
 
 
-def _is_savable(part: Any) -> bool:
-    """It warns if not."""
+def _is_savable(part: object) -> bool:
+    """Return whether this part of a model can be saved, and warn if it cannot."""
     try:
         storage.check(part)
     except TafaError as error:
-        warnings.warn(f"this model will work, but `save` will fail: {error}", stacklevel=4)
+        warnings.warn(f"this model will work, but `save` will fail: {error}", stacklevel=5)
         return False
     return True
-
-
-def _method_and_terms(request: Request, cases: Problem, goal: Goal) -> tuple[Method | None, Terms]:
-    method = _plugin(request.method, registry.METHODS)
-    if not isinstance(method, Method | None):
-        raise TafaError(unknown("method", method, ("auto", *registry.builtin_names())))
-    if method:
-        registry.check_support(method, cases)
-    kind = _plugin(request.predictor, PREDICTORS)
-    if not isinstance(kind, PredictorFitter | None):
-        kind = ScikitFitter(kind)
-    kinds, is_auto = auto_predictors() if kind is None else [kind], method is None
-    return method, Terms(kinds, request.seed, goal.budget, is_auto, is_auto and not kind)
-
-
-def _threads(jobs: Any) -> int:
-    if jobs is None:
-        return 1
-    if not isinstance(jobs, int | np.integer) or not jobs:
-        raise TafaError(f"n_jobs is {jobs!r}; it must be a number of cores, or -1 for all of them")
-    return int(jobs) if jobs > 0 else max(1, cpu_count() + 1 + int(jobs))
-
-
-def _plugin(wanted: Any, catalogue: Catalogue) -> Any:
-    """A name becomes an instance with default settings, and "auto" becomes None."""
-    if not isinstance(wanted, str):
-        return wanted
-    if wanted not in (names := ("auto", *catalogue.builtin)):
-        raise TafaError(unknown(catalogue.kind, wanted, names))
-    return None if wanted == "auto" else catalogue.find(wanted)()

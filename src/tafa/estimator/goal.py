@@ -1,23 +1,21 @@
-"""What a user wants of a policy, and the words for what a fit achieved."""
+"""What a user wants of a policy."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 from tafa.core import TafaError
-from tafa.core.text import money
-from tafa.estimator.outcome import Outcome
-from tafa.estimator.standard import Standard
+from tafa.runtime.report import Finding
 from tafa.runtime.target import Target
 from tafa.runtime.values.names import amount
 
-MOSTLY_UNSPENT = 0.5
+MOSTLY_UNSPENT = 0.5  # of a budget
 
 
 @dataclass(frozen=True)
 class Goal:
     """The best reward at `lam`, within the `budget`.
 
-    With neither, the cheapest policy that is about as good as buying everything.
+    With neither it is *open*: the cheapest policy that is about as good as buying everything.
     """
 
     lam: float | None = None  # in the units of the task's loss
@@ -35,37 +33,19 @@ class Goal:
     def is_open(self) -> bool:
         return self.lam is None and self.budget is None
 
-    def aim(self, lam: float) -> str:
-        """For a goal that is not open. `lam` is in the user's units."""
-        within = "" if self.budget is None else f" at a mean cost of at most {self.budget:g}"
-        if self.in_money and (within or round(lam, 9) == 1):
-            return f"the least cost of tests plus errors found{within}"
-        return f"the least loss found{within}" if within else "the best reward found at that λ"
+    def aim(self, lam: float) -> Finding:
+        """Say what a goal that is not open asked for. `lam` is in the user's units."""
+        if self.budget is not None:
+            code = "least_total_within" if self.in_money else "least_loss_within"
+            return Finding(code, {"budget": self.budget})
+        return Finding("least_total" if self.in_money and round(lam, 9) == 1 else "best_reward")
 
-    def purpose(self, lam: float, outcome: Outcome, standard: Standard) -> str:
-        if not self.is_open:
-            return self.aim(lam)
-        if not standard.features_help:
-            return "a low cost, since all the features together were not clearly better than none"
-        if standard.is_met(outcome):
-            return (
-                "the cheapest policy found that was about as good as buying everything on "
-                "validation rows"
-            )
-        return "the policy that came nearest to buying everything, though it falls short of that"
-
-    def remarks(self, outcome: Outcome, standard: Standard, cost: float) -> list[str]:
-        """What a user should know beside the figures. `cost` is the saved policy's mean cost."""
-        verdict = standard.remark(outcome) if self.is_open else None
-        return [*filter(None, [verdict]), *self.remarks_on(cost)]
-
-    def remarks_on(self, cost: float) -> list[str]:
-        remarks = [] if cost else ["It buys nothing that has a price."]
+    def findings(self, cost: float) -> list[Finding]:
+        """Say what a user would not expect of a policy with this mean cost."""
+        found = [] if cost else [Finding("buys_nothing")]
         if self.budget and cost < MOSTLY_UNSPENT * self.budget:
-            remarks.append(
-                f"Most of the budget is unspent: the mean cost is {money(cost)} of {self.budget:g}."
-            )
-        return remarks
+            found.append(Finding("unspent", {"cost": cost, "budget": self.budget}))
+        return found
 
 
 def checked(lam: Any, budget: Any) -> tuple[float | None, float | None]:

@@ -1,45 +1,71 @@
-"""Chooses the guide: the predictor by which methods value purchases."""
+"""Fits the *guide* of a named method: the predictor by which it values purchases, and answers."""
+
+from dataclasses import fields, replace
+from typing import TypeVar
 
 import numpy as np
 
-from tafa.core import Array, PredictorFitter, State
+from tafa.core import Method, Predictor, PredictorFitter, Problem, State, TableFacts
+from tafa.core.decisions import Rescored
 from tafa.core.sampling import random_stream
-from tafa.estimator.fold import Fold
-from tafa.estimator.workers import Workers
+from tafa.estimator.request import Request
+from tafa.predictors.binned_fitter import BinnedFitter
+from tafa.predictors.gaussian import GaussianFitter
 from tafa.predictors.mixing import best_mix
-from tafa.runtime.blend import Mix
+from tafa.runtime.blend import Blend, Mix
 
-SCORED_SUBSETS = 3000
-LEAST_WEIGHT = 0.1
+PlugIn = TypeVar("PlugIn", Method, PredictorFitter)
+
+CANDIDATES = GaussianFitter(), BinnedFitter(thresholds=0), BinnedFitter()
+SCORED_SUBSETS = 3000  # on which the candidates are compared
+LEAST_WEIGHT = 0.1  # of a candidate in a blend
 
 
-def guide_mix(folds: list[Fold], kinds: list[PredictorFitter], workers: Workers) -> Mix:
-    """By the loss on random subsets. A blend is steadier, but slower.
+def sized(plugin: PlugIn, table: TableFacts, effort: float) -> PlugIn:
+    """Fill in the settings that the user did not give. The effort multiplies those of steps."""
+    defaults = plugin.for_table(table)
+    for each in fields(plugin) if effort != 1 else ():
+        if each.name.endswith("steps") and (steps := defaults.get(each.name, each.default)):
+            defaults[each.name] = max(round(effort * steps), 1)
+    return plugin.with_defaults(defaults)
 
-    So it is for a small table, and for costs of errors, where a case stops on a narrow margin.
+
+def best_guide(
+    kind: PredictorFitter | None, table: TableFacts, unblanked: Problem, request: Request
+) -> tuple[PredictorFitter, Predictor]:
+    """Return the guide, with the kind of predictor that has the most weight in it."""
+    problem, seed = table.problem, request.seed
+    kinds = [kind] if kind else [each for each in CANDIDATES if each.suits(problem)]
+
+    def fitted(kind: PredictorFitter) -> Predictor:
+        own = (
+            unblanked if kind.is_linear else problem
+        )  # A linear one needs no blanks to learn from.
+        rng = random_stream(seed, "predictor")
+        return sized(kind, table, request.effort).fit(replace(own, task=own.task.plain), rng)
+
+    members = request.spread(fitted, kinds)
+    mix = _mix(members, table, random_stream(seed, "subsets")) if kinds[1:] else Mix(np.ones(1))
+    used = [members[number] for number in np.flatnonzero(mix.weights)]
+    guide = Blend.of(used, mix) if used[1:] else used[0]
+    if problem.task != problem.task.plain:
+        guide = Rescored(problem.features, problem.task, guide)
+    return kinds[mix.weights.argmax()], guide
+
+
+def _mix(members: list[Predictor], table: TableFacts, rng: np.random.Generator) -> Mix:
+    """Weigh them on random subsets. A blend is steadier than the best alone, but slower.
+
+    So it is only for a small table, and for costs of errors, where cases stop on narrow margins.
     """
-    if len(kinds) == 1:
-        return Mix(np.ones(1))
-    trials = [_random_subsets(fold, SCORED_SUBSETS // len(folds)) for fold in folds]
-    jobs = [
-        (kind, fold, state)
-        for kind in kinds
-        for fold, (state, _) in zip(folds, trials, strict=True)
-    ]
-    found = workers.map(lambda job: job[1].predictor(job[0]).predict(job[2]), jobs, "predictors")
-    y = np.concatenate([labels for _, labels in trials])
-    predictions = np.concatenate(found, dtype=float).reshape(len(kinds), len(y), -1)
-    weights, power = best_mix(folds[0].problem.task.plain, predictions, y)
-    blends = folds[0].is_small or "other_losses" in folds[0].problem.needs
-    least = min(LEAST_WEIGHT, weights.max()) if blends else weights.max()
-    weights = weights * (weights >= least)
+    problem, valid = table.problem, table.problem.valid
+    size = int(np.clip(SCORED_SUBSETS, len(valid), 4 * len(valid)))
+    rows = valid[np.resize(np.arange(len(valid)), size)]
+    # Most subsets are large, since those hold the features that a policy would pick.
+    masks = rng.random((size, len(problem.features))) < rng.random((size, 1)) ** 0.5
+    state = State.reveal(problem.features, rows.x, masks)
+    answers = np.array([each.predict(state) for each in members], float)
+    weights, power = best_mix(problem.task.plain, answers, rows.y, rows.counts)
+    blends = table.is_small or "other_losses" in problem.needs
+    weights = weights * (weights >= (LEAST_WEIGHT if blends else weights.max()))
     return Mix(weights / weights.sum(), power)
-
-
-def _random_subsets(fold: Fold, enough: int) -> tuple[State, Array]:
-    """Most of the subsets are large, since those hold the features that a policy would pick."""
-    rng, features = random_stream(fold.seed, "subsets"), fold.problem.features
-    size = int(np.clip(enough, len(fold.held), 4 * len(fold.held)))
-    rows = fold.held[np.resize(np.arange(len(fold.held)), size)]
-    masks = rng.random((size, len(features))) < rng.random((size, 1)) ** 0.5
-    return State.reveal(features, rows.x, masks), rows.y

@@ -1,73 +1,82 @@
-"""What a policy did on some cases, and the measures of how good its answers were."""
+"""What a policy did on some cases."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 
-from tafa.core import Agent, Array, Problem, Rows, Task
+from tafa.core import Array, Rows, Task
 from tafa.core.objective import reward
-from tafa.evaluation.rollout import Rollout, rollout
+from tafa.runtime.report import Estimate
+
+CONFIDENCE = 0.975  # the upper end of a 95% interval
+MOST_DRAWN = 0.9  # keeps the margins finite
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     task: Task
-    y: Array
+    rows: Rows
     predictions: Array
     cost: Array
-    groups: Array | None = None
+    drawn: float = 0.0  # the share of its purchases that were draws in place of blanks
 
-    @classmethod
-    def of(cls, agent: Agent, problem: Problem, rows: Rows) -> Self:
-        return cls.of_log(rollout(agent, problem, rows), problem.task, rows)
-
-    @classmethod
-    def of_log(cls, log: Rollout, task: Task, rows: Rows) -> Self:
-        return cls(task, rows.y, log.predictions, log.cost, rows.groups)
-
-    @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
-        columns = zip(*((part.y, part.predictions, part.cost) for part in parts), strict=True)
-        y, predictions, cost = map(np.concatenate, columns)
-        groups = [part.groups for part in parts if part.groups is not None]
-        return cls(parts[0].task, y, predictions, cost, np.concatenate(groups) if groups else None)
-
-    @property
+    @cached_property
     def loss(self) -> Array:
-        return self.task.loss(self.predictions, self.y)
-
-    @property
-    def quality(self) -> float:
-        return self.task.quality(self.predictions, self.y)
+        return self.task.loss(self.predictions, self.rows.y).astype(float)
 
     def rewards(self, lam: float) -> Array:
         return reward(self.loss, self.cost, lam)
 
+    def mean_of(self, values: Array) -> Estimate:
+        """Return the weighted mean of a value for each case. A group is one piece of evidence."""
+        rows, mean = self.rows, float(self.rows.mean(values.astype(float)))
+        shares = rows.counts / rows.counts.sum()
+        departures = shares * (values - mean)
+        if rows.groups is not None:
+            groups = np.unique(rows.groups, return_inverse=True)[1]
+            shares, departures = np.bincount(groups, shares), np.bincount(groups, departures)
+        if len(shares) < 2:
+            return Estimate(mean, np.inf)
+        # A heavy group pulls the mean to itself, so it is compared with the mean of the others.
+        departures /= np.maximum(1 - shares, 1e-12)
+        error = np.linalg.norm(departures) * np.sqrt(1 - 1 / len(shares))
+        return Estimate(mean, float(self.factor(rows.evidence) * error))
+
+    def factor(self, evidence: float) -> float:
+        """Return the standard errors in a margin: Student's, and more where values were drawn.
+
+        A draw repeats what its donor has told already, and adds noise of its own.
+        """
+        from scipy.special import stdtrit  # Only a fit needs it, and it is slow to import.
+
+        drawn = min(self.drawn, MOST_DRAWN)
+        return stdtrit(max(evidence - 1, 1), CONFIDENCE) * np.sqrt(1 / (1 - drawn) + drawn)
+
     def auroc(self, chances: Array | None = None) -> tuple[float, Array]:
-        """The mean of each class's AUROC against the rest, and each case's influence on that.
+        """Return the mean of each class's AUROC against the rest, and each case's influence on it.
 
         With `chances`, it is the AUROC to expect if those were the true probabilities. It is NaN
         if only one class occurs.
         """
-        truth = np.eye(self.task.n_classes)[self.y] if chances is None else chances
-        columns = zip(self.predictions.T, truth.T, strict=True)
-        found = [_area(scores, shares) for scores, shares in columns if 0 < shares.mean() < 1]
+        truth = np.eye(self.task.n_classes)[self.rows.y] if chances is None else chances
+        columns, weights = zip(self.predictions.T, truth.T, strict=True), self.rows.counts
+        found = [_area(*each, weights) for each in columns if 0 < each[1].mean() < 1]
         if not found:
-            return np.nan, np.zeros(len(self.y))
+            return np.nan, np.zeros(len(self.rows))
         areas, influences = zip(*found, strict=True)
         return float(np.mean(areas)), np.mean(influences, axis=0)
 
 
-def _area(scores: Array, positive: Array) -> tuple[float, Array]:
-    """The chance that a positive case scores above a negative one, with DeLong's influences."""
+def _area(scores: Array, positive: Array, weights: Array) -> tuple[float, Array]:
+    """Return the chance that a positive case scores above a negative, with DeLong's influences."""
     level, negative = np.unique(scores, return_inverse=True)[1], 1 - positive
 
-    def share_below(weights: Array) -> Array:
-        shares = np.bincount(level, weights) / weights.sum()
-        return (np.cumsum(shares) - shares / 2)[level]  # a tie counts as half
+    def share_below(side: Array) -> Array:
+        shares = np.bincount(level, side * weights) / (side @ weights)
+        return (np.cumsum(shares) - shares / 2)[level]  # A tie counts as half.
 
     beats, beaten = share_below(negative), 1 - share_below(positive)
-    area = float(np.average(beats, weights=positive))
-    influence = positive * (beats - area) / positive.mean()
-    return area, influence + negative * (beaten - area) / negative.mean()
+    area = float(np.average(beats, weights=positive * weights))
+    influence = positive * (beats - area) / np.average(positive, weights=weights)
+    return area, influence + negative * (beaten - area) / np.average(negative, weights=weights)

@@ -1,72 +1,66 @@
-"""Weights and groups. A weight becomes copies of its row, and a group is never split.
-
-So every method and predictor honours weights, without knowing of them.
-"""
+"""A user's past cases, with their weights and groups."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.util import hash_pandas_object
 
-from tafa.core import Array, Rows, TafaError
-from tafa.data import splits
+from tafa.core import Array, Features, Rows, TafaError
+from tafa.data.user import encoding
+from tafa.runtime.target import Target
 from tafa.runtime.values import Spelling
 
-MOST_COPIES, ROOM = 4, 200_000  # of a row on average; the rows up to which there may be so many
-EXACT_ROWS = 20_000  # whole weights that sum to no more are taken as they are
-# Rows that are alike are taken for copies if there are so many of each on average, and so few pairs
-# are to be expected by chance. A few twins are left alone, since new cases will have them too.
-MANY_TWINS, CHANCE_TWINS = 1.5, 0.01
+# Equal rows are taken for copies of one case if fewer pairs than this would be equal by chance.
+CHANCE_TWINS = 0.01
 
 
 class Population(NamedTuple):
-    """A user's past cases."""
-
-    frame: pd.DataFrame
+    frame: pd.DataFrame  # as it was read: floats, and levels as text
     y: Array
     is_regression: bool
+    spellings: dict[str, Spelling]
     weights: Array | None = None
     groups: Array | None = None
-    spellings: dict[str, Spelling] | None = None
+    given: Any = None  # the user's own X, which a scorer is called with
 
     def rows(self, numbers: Array) -> "Population":
-        weights, groups = (None if x is None else x[numbers] for x in (self.weights, self.groups))
-        return self._replace(
-            frame=self.frame.iloc[numbers], y=self.y[numbers], weights=weights, groups=groups
-        )
+        parts = {name: getattr(self, name) for name in ("frame", "y", "weights", "groups", "given")}
+        kept = {name: x.take(numbers, axis=0) for name, x in parts.items() if x is not None}
+        return self._replace(**kept)
 
-    def copied(self) -> tuple["Population", float]:
-        """With copies in place of weights, and the mean number of copies of a row."""
-        parts = self.frame, pd.Series(self.y)
-        hashes = np.bitwise_xor(*(hash_pandas_object(x, index=False).to_numpy() for x in parts))
-        origins = np.argsort(hashes, kind="stable")
-        if self.weights is not None:
-            origins = origins.repeat(self.rows(origins)._copies())
-        copied, firsts = self.rows(origins), np.unique(hashes[origins], return_index=True)[1]
-        if (
-            MANY_TWINS * len(firsts) <= len(origins)
-            and _chance_twins(copied.frame.iloc[firsts]) < CHANCE_TWINS
-        ):
-            origins = hashes[origins]
-        groups, copies = copied.groups, len(origins) / len(np.unique(origins))
-        if groups is None and copies > 1:
-            groups = origins
-        return copied._replace(weights=None, groups=groups), copies
+    def distinct(self) -> "Population":
+        """Drop the rows of no weight, and merge the copies of a case into one heavier row.
 
-    def _copies(self) -> Array:
-        """In proportion to the weights, with each row's rounding carried on to the next."""
-        assert self.weights is not None
-        weights, given = self.weights, self.weights[self.weights > 0]
-        if (weights % 1 == 0).all() and weights.sum() <= min(EXACT_ROWS, MOST_COPIES * len(given)):
-            return weights.astype(int)
-        most = np.clip(ROOM / len(given), 1, MOST_COPIES)
-        scaled = weights * min(1 / np.quantile(given, 0.1), most / given.mean())
-        copies = np.diff(np.cumsum(scaled).round(), prepend=0).astype(int)
-        lost = set(self.y[weights > 0]) - set(self.y[copies > 0])
-        for label in () if self.is_regression else lost:
-            copies[(weights * (self.y == label)).argmax()] = 1
-        return copies
+        A case then counts as evidence only once, and cannot fall on both sides of a split.
+        """
+        weights: Array = np.ones(len(self.y)) if self.weights is None else self.weights
+        cases, weights = self.rows(np.flatnonzero(weights)), weights[weights > 0]
+        hashes = row_hashes(cases.frame, cases.y, cases.groups)
+        _, firsts, copies = np.unique(hashes, return_index=True, return_inverse=True)
+        if len(firsts) == len(hashes) or _chance_twins(cases.frame.iloc[firsts]) < CHANCE_TWINS:
+            weights, cases = np.bincount(copies, weights), cases.rows(firsts)
+        return cases._replace(weights=weights if np.ptp(weights) else None)
+
+    def encoded(self, features: Features, target: Target) -> tuple["Population", Rows]:
+        """Sort the rows by their content, so that their order in the table changes no result."""
+        x, y = encoding.encode(features, self.frame), target.encode(self.y)
+        order = row_hashes(x, y, self.weights).argsort(kind="stable")
+        cases = self.rows(order)
+        groups = None if cases.groups is None else pd.factorize(cases.groups)[0]
+        weights = None if cases.weights is None else cases.weights / cases.weights.mean()
+        return cases, Rows(x[order], y[order], groups, weights)
+
+
+def row_hashes(*parts: Any) -> Array:
+    """Return a number for each row of some tables and columns that stand side by side."""
+    frames = [pd.DataFrame(part).reset_index(drop=True) for part in parts if part is not None]
+    return pd.util.hash_pandas_object(pd.concat(frames, axis=1), index=False).to_numpy()
+
+
+def _chance_twins(distinct: pd.DataFrame) -> float:
+    """Return how many pairs of rows would be equal if the columns were independent."""
+    shares = (column.value_counts(normalize=True, dropna=False) for _, column in distinct.items())
+    return len(distinct) ** 2 / 2 * np.prod([np.square(each).sum() for each in shares])
 
 
 def as_weights(
@@ -107,29 +101,3 @@ def as_groups(
 
 def _at(row: Any, lines: Array | None) -> str:
     return f"at position {row}" if lines is None else f"on line {lines[row]}"
-
-
-def deal(y: Array, groups: Array | None, is_regression: bool, rng: np.random.Generator) -> Array:
-    """`splits.deal`, with one place for all the rows of a group. It goes by its rarest class."""
-    if groups is None:
-        return splits.deal(y, is_regression, rng)
-    group = pd.factorize(groups)[0]
-    strata = np.zeros(len(y)) if is_regression else y
-    _, labels, sizes = np.unique(strata, return_inverse=True, return_counts=True)
-    rarest = pd.Series(sizes.argsort().argsort()[labels]).groupby(group).min().to_numpy()
-    places = splits.deal(rarest, is_regression, rng)
-    for label in np.setdiff1d(labels, labels[places[group] == 0]):
-        places[group[(labels == label).argmax()]] = 0
-    return places[group]
-
-
-def hold_out(
-    cases: Population | Rows, is_regression: bool, share: float, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    return splits.split(deal(cases.y, cases.groups, is_regression, rng), share, rng)
-
-
-def _chance_twins(distinct: pd.DataFrame) -> float:
-    """The pairs of rows that would be alike if the columns were independent."""
-    shares = (column.value_counts(normalize=True, dropna=False) for _, column in distinct.items())
-    return len(distinct) ** 2 / 2 * np.prod([np.square(each).sum() for each in shares])

@@ -12,6 +12,7 @@ import numpy as np
 from tafa.core import Method, PredictorFitter
 from tafa.methods.registry import METHODS
 from tafa.predictors import PREDICTORS
+from tafa.predictors.boosting import import_lightgbm
 
 CATALOGUES: dict[str, Any] = {"method": METHODS, "predictor": PREDICTORS}
 
@@ -69,7 +70,7 @@ def _class(source: str, name: str) -> Any:
     if source in CATALOGUES:
         return CATALOGUES[source].find(name)
     if source == "lightgbm" and name in ("LGBMClassifier", "LGBMRegressor"):
-        return getattr(import_module("lightgbm"), name)
+        return getattr(import_lightgbm(), name)
     return dict(import_module("sklearn.utils").all_estimators())[name]
 
 

@@ -57,7 +57,13 @@ class ScikitPredictor(Predictor):
             return self.estimator
         import skops.io
 
-        return skops.io.loads(self.estimator.tobytes())
+        try:
+            return skops.io.loads(self.estimator.tobytes())
+        except Exception as error:
+            raise TafaError(f"skops cannot load its predictor: {error}") from error
+
+    def __post_init__(self) -> None:
+        _ = self.fitted  # A file that skops refuses should fail when it is opened.
 
     def for_storage(self) -> Self:
         is_storable = isinstance(self.estimator, Forest | np.ndarray)

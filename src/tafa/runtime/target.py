@@ -22,25 +22,28 @@ class Target:
     scale: float = 1.0  # of the number, or of the costs of errors
     error_costs: Array | None = None  # (true, answered)
     rarest: int | None = None  # the number of that class
+    is_never_negative: bool = False
 
     @classmethod
-    def of(cls, y: Array, is_regression: bool) -> Self:
+    def of(cls, y: Array, is_regression: bool, weights: Array | None = None) -> Self:
         if len(y) < 2:
             raise TafaError(f"there is {len(y)} sample to learn from; it takes at least 2 rows")
         if is_regression:
-            return cls([], float(y.mean()), float(y.std()) or 1.0)
-        labels, counts = np.unique(y, return_counts=True)
-        classes = labels.tolist()
+            mean = float(np.average(y, weights=weights))
+            spread = float(np.sqrt(np.average(np.square(y - mean), weights=weights)))
+            return cls([], mean, spread or 1.0, is_never_negative=bool(y.min() >= 0))
+        labels, places = np.unique(y, return_inverse=True)
+        classes, counts = labels.tolist(), np.bincount(places, weights)
         if len(classes) < 2:
             raise TafaError(f"the target has only one class, {classes[0]!r}")
         if len(classes) > MAX_CLASSES:
             raise TafaError(f"the target has {len(classes):,} classes; the limit is {MAX_CLASSES}")
         return cls(classes, rarest=len(counts) - 1 - int(counts[::-1].argmin()))
 
-    def costed(self, error_costs: Array, y: Array) -> Self:
+    def costed(self, error_costs: Array, y: Array, weights: Array | None = None) -> Self:
         """Scaled so that a blind answer has a loss of 0.5, as it has about that in log loss."""
         regrets = error_costs - error_costs.min(axis=1, keepdims=True)
-        blind = regrets[self.encode(y)].mean(axis=0).min() or regrets.max()
+        blind = np.average(regrets[self.encode(y)], axis=0, weights=weights).min() or regrets.max()
         return replace(self, scale=2 * float(blind), error_costs=error_costs)
 
     @cached_property
@@ -103,7 +106,17 @@ class Target:
     def decode(self, y: Array) -> Array:
         if self.classes:
             return np.array(self.classes)[y]
-        return y.astype(float) * self.scale + self.offset
+        numbers = y.astype(float) * self.scale + self.offset
+        return np.maximum(numbers, 0) if self.is_never_negative else numbers
+
+    def bounded(self, predictions: Array) -> Array:
+        """Return doubles that can be true: chances that sum to 1, or means that the target has."""
+        doubles = predictions.astype(float)
+        if self.classes:
+            return doubles / doubles.sum(axis=1, keepdims=True)
+        if self.is_never_negative:
+            doubles[:, 0] = doubles[:, 0].clip(-self.offset / self.scale)
+        return doubles
 
     def answer(self, predictions: Array) -> Array:
         """The likeliest or the safest labels, or the means in the target's own units."""

@@ -19,13 +19,18 @@ FEW_VALUES = 5
 OUTLYING = 4  # standard deviations
 
 
-def describe(frame: pd.DataFrame) -> Features:
-    """Learn each column's levels or scale. Blanks are allowed for, as any live value can be one."""
+def describe(frame: pd.DataFrame, kept: dict[str, list[str | None]] | None = None) -> Features:
+    """Learn each column's levels or scale. Blanks are allowed for, as any live value can be one.
+
+    `kept` gives the levels of each category, where the caller has chosen them.
+    """
     if frame.shape[1] > MAX_FEATURES:
         raise TafaError(f"there are {frame.shape[1]:,} features; the limit is {MAX_FEATURES:,}")
     levels, knots = [], []
     for name, column in frame.items():
-        levels.append(_levels(name, column) if is_category(column) else [])
+        levels.append(
+            (kept or {}).get(name) or (_levels(name, column) if is_category(column) else [])
+        )
         unchanged = [np.tile(np.linspace(0, 1, KNOTS), (2, 1))] * len(levels[-1])
         knots.append(unchanged or _scales(column.to_numpy(float)))
     widths = list(map(len, knots))

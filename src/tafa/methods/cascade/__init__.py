@@ -132,6 +132,10 @@ class Cascade(Method):
             stops = held_to_mean(stops, uncertainty, groups, steps, self.mean_ceiling, weights)
         return order, stops
 
+    def held_to(self, budget: float) -> list[dict[str, Any]]:
+        """If the next feature costs more than is left, only some of the cases can have it."""
+        return [{"ceiling": budget}, {"mean_ceiling": budget}] if self.stops_early else []
+
     def for_table(self, table: TableFacts) -> dict[str, Any]:
         if table.is_small:
             return {

@@ -1,14 +1,18 @@
 """What a case has learnt and ordered so far, and its form as JSON."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from tafa.core import TafaError
-from tafa.estimator.model import Model
 from tafa.runtime.values import Value
+
+if TYPE_CHECKING:
+    from tafa.runtime.model import Model
 
 FORMAT_VERSION = 1
 
@@ -43,12 +47,12 @@ class Record:
                 raise TafaError("the case was started with another model; resume it with that one")
             known, results = (
                 {
-                    (j := model.number_of(name)): model.readings[j].value(value, {})
+                    (j := model.columns.number_of(name)): model.columns.readings[j].value(value, {})
                     for name, value in pairs
                 }
                 for pairs in (content["known"].items(), content["results"])
             )
-            pending = list(map(model.number_of, content["pending"]))
+            pending = list(map(model.columns.number_of, content["pending"]))
             record = cls(dict(sorted(known.items())), results, pending, content["rounds"])
         except TafaError:
             raise

@@ -1,11 +1,18 @@
 """Why a case asks for a test, and why it has stopped, in words."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from tafa.core import Array, State
 from tafa.core.text import money, percent, rounded
-from tafa.estimator.model import Model
 from tafa.evaluation.episodes import LiveEpisode
+from tafa.runtime.values.encoding import encode_value
+
+if TYPE_CHECKING:
+    from tafa.runtime.model import Model
 
 USUAL_KNOTS = slice(9, -9, 2)  # they span the middle nine tenths of a column's values
 
@@ -82,7 +89,7 @@ def _possible_predictions(model: Model, state: State, feature: int) -> Array:
         knots = features.knots[columns, 0]
         is_few = len(np.unique(knots)) <= 5
         usual = np.unique(knots if is_few else knots[:, USUAL_KNOTS])
-        values = np.array([model.encode_value(feature, each) for each in usual.tolist()])
+        values = np.array([encode_value(features, feature, each) for each in usual.tolist()])
     x, bought = state.with_blanks().repeat(len(values), axis=0), state.bought[0].copy()
     x[:, columns], bought[feature] = values, True
     return model.agent.predictor.predict(State.reveal(features, x, bought))

@@ -1,16 +1,19 @@
 """One live case: the policy asks, and the user measures."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Self
+from __future__ import annotations
 
-import pandas as pd
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Self
 
 from tafa.core import STOP, Array, TafaError
-from tafa.estimator import reasons
-from tafa.estimator.case_record import Record
-from tafa.estimator.model import Model
 from tafa.evaluation.episodes import LiveEpisode
+from tafa.runtime import reasons
+from tafa.runtime.case_record import Record
 from tafa.runtime.values import Value
+from tafa.runtime.values.encoding import encode_value
+
+if TYPE_CHECKING:
+    from tafa.runtime.model import Model
 
 
 class Case:
@@ -22,8 +25,8 @@ class Case:
     def __init__(self, model: Model, known: Mapping[Any, Any] | None = None) -> None:
         self._model, known = model, dict({} if known is None else known)
         model.check_known(known)
-        numbers = {model.number_of(name): value for name, value in known.items()}
-        self._load(Record({j: model.read_value(j, numbers[j]) for j in sorted(numbers)}, {}, []))
+        numbers = {model.columns.number_of(name): value for name, value in known.items()}
+        self._load(Record({j: model.columns.read(j, numbers[j]) for j in sorted(numbers)}, {}, []))
 
     @classmethod
     def resumed(cls, model: Model, text: str | bytes) -> Self:
@@ -45,32 +48,32 @@ class Case:
 
     def has(self, name: Any) -> bool:
         """Whether the feature was known from the start, or has been paid for."""
-        return bool(self._episode.state.bought[0, self._model.number_of(name)])
+        return bool(self._episode.state.bought[0, self._model.columns.number_of(name)])
 
     def price(self, name: Any) -> float:
         """What the feature would add to the cost now, with any panel fee that is still due."""
         prices = self._model.prices.next_price(self._episode.bill.paid)
-        return float(prices[0, self._model.number_of(name)])
+        return float(prices[0, self._model.columns.number_of(name)])
 
     def observe(self, name: Any, value: Any) -> None:
         """Pay for a feature and record it. None or NaN means that it could not be had.
 
         After an error nothing is paid or recorded.
         """
-        model, feature = self._model, self._model.number_of(name)
+        model, feature = self._model, self._model.columns.number_of(name)
         if self.has(name):
             raise TafaError(f"'{name}' is already part of this case; `correct` changes its value")
         if self._episode.bill.offers[0, feature] == float("inf"):
             raise TafaError(f"'{name}' would take the cost past {model.prices.cap:g}")
-        self._record_result(feature, model.read_value(feature, value))
+        self._record_result(feature, model.columns.read(feature, value))
 
     def correct(self, name: Any, value: Any) -> None:
         """Replace a value that the case has. Nothing more is paid, and nothing is refunded."""
-        record, feature = self._record, self._model.number_of(name)
+        record, feature = self._record, self._model.columns.number_of(name)
         if not self.has(name):
             raise TafaError(f"'{name}' is not part of this case yet, so it cannot be corrected")
         values = record.known if feature in record.known else record.results
-        values[feature] = self._model.read_value(feature, value)
+        values[feature] = self._model.columns.read(feature, value)
         self._load(record)
 
     def finish(self, measure: Callable[[str], Any]) -> Self:
@@ -128,13 +131,11 @@ class Case:
 
     def _record_result(self, feature: int, value: Value) -> None:
         record, order = self._record, self._order()
-        self._episode.buy(feature, self._model.encode_value(feature, value))
+        self._episode.buy(feature, encode_value(self._model.features, feature, value))
         record.results[feature] = value
         if feature in order:
             record.rounds += not record.pending
             record.pending = order
-        else:
-            self._is_unaided = False
         offers = self._episode.bill.offers[0]
         record.pending = [each for each in record.pending if offers[each] < float("inf")]
         self._wanted = self._predictions = None
@@ -143,19 +144,10 @@ class Case:
         model = self._model
         self._record, self._episode = record, LiveEpisode(model.features, model.prices)
         for feature, value in record.known.items():
-            self._episode.reveal(feature, model.encode_value(feature, value))
+            self._episode.reveal(feature, encode_value(model.features, feature, value))
         for feature, value in record.results.items():
-            self._episode.buy(feature, model.encode_value(feature, value))
+            self._episode.buy(feature, encode_value(model.features, feature, value))
         self._wanted = self._predictions = None
-        # Whether it has only what the policy asked for. If not, that must be worked out.
-        self._is_unaided = not (record.known or record.results)
-
-    def _ends_as_if_unaided(self) -> bool:
-        """Whether the policy, left to itself, would have bought just the values that it has."""
-        values, fresh = self._record.known | self._record.results, Case(self._model)
-        while (order := fresh._order()) and order[0] in values:
-            fresh._record_result(order[0], values[order[0]])
-        return not order and len(fresh._record.results) == len(values)
 
     def _order(self) -> list[int]:
         if self._wanted is None:
@@ -173,15 +165,16 @@ class Case:
 
     def _predict(self) -> Array:
         if self._predictions is None:
-            is_finished = not self._order() and (self._is_unaided or self._ends_as_if_unaided())
-            agent = self._model.unaided if is_finished else self._model.agent
-            self._predictions = agent.predictor.predict(self._episode.state)
+            model = self._model
+            self._predictions = model.target.bounded(
+                model.agent.predictor.predict(self._episode.state)
+            )
         return self._predictions
 
 
 def _key_for(measure: Callable[..., Any], name: str) -> Any:
     """Names are text. If `measure` looks them up in a row, its label may be 2020, or 0 for x0."""
-    row = getattr(measure, "__self__", None)
-    if not isinstance(row, Mapping | pd.Series) or name in row:
+    row: Any = getattr(measure, "__self__", None)
+    if not (hasattr(row, "keys") and hasattr(row, "__contains__")) or name in row:
         return name
     return next((key for key in row.keys() if name in (str(key), f"x{key}")), name)  # noqa: SIM118

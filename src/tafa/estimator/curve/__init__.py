@@ -1,1 +1,0 @@
-"""The trade-off between cost and quality, which a model keeps so that it can move without a fit."""

@@ -1,0 +1,194 @@
+"""The learner for a method or a predictor that the user has named. It learns on one fold."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tafa.core import (
+    Agent,
+    Method,
+    Predictor,
+    PredictorFitter,
+    Problem,
+    Rows,
+    Setup,
+    State,
+    TableFacts,
+    TafaError,
+    Variant,
+)
+from tafa.core.errors import unknown
+from tafa.core.plugins import Catalogue
+from tafa.core.sampling import random_stream, with_blanks
+from tafa.data.folds import FEW_ROWS
+from tafa.estimator.guide import best_guide, sized
+from tafa.estimator.learners import Learner, Trial
+from tafa.estimator.request import Request
+from tafa.estimator.search import PRICE_SPREAD, bisected
+from tafa.evaluation.first_feature import NONE, first_feature
+from tafa.evaluation.rollout import acquire, validation_reward
+from tafa.methods import registry
+from tafa.methods.auto import Auto
+from tafa.methods.auto.members import grow_trees
+from tafa.methods.cascade import Cascade
+from tafa.predictors import PREDICTORS
+from tafa.predictors.mixing import best_mix
+from tafa.predictors.scikit import ScikitFitter
+from tafa.predictors.survey import survey
+from tafa.runtime.blend import Blend
+from tafa.templates.fixed import FixedSet
+from tafa.templates.free import FreeFirst
+from tafa.templates.screening import Screen, ScreenedPolicy
+
+# Extra training rows get more blanks, so that models know what to do when a value fails to come.
+BLANKED_ROWS = 0.1
+TREE_ROWS, TREE_RATE = 40_000, 0.12  # for the trees of the yardstick
+HALVINGS, SLOW_HALVINGS = 9, 4  # in the search for a budget's λ
+MIDDLE_LAM = 0.04  # for a mean price of 1; it picks a first feature that a budget can pay for
+
+
+class NamedLearner(Learner):
+    """On a wide table, the method and the predictor see only the features that pass a screen."""
+
+    def __init__(self, fold: Problem, request: Request) -> None:
+        """Without a method it takes the cascade, and without a predictor it compares a few."""
+        method, kind = _plugins(request, fold)
+        self._whole, self._request, found = fold, request, survey(fold)
+        is_wide = len(found.kept) < len(fold.features)
+        self._screen = Screen(fold.features, found.kept) if is_wide else None
+        narrow = self._screen.problem(fold) if self._screen else fold
+        rng = random_stream(request.seed, "blanks")
+        blanked = replace(
+            narrow, train=with_blanks(narrow.features, narrow.train, BLANKED_ROWS, rng)
+        )
+        rows = Rows.join(fold.train, fold.valid)
+        budget = np.inf if request.budget is None else float(request.budget)
+        table = TableFacts(blanked, round(rows.evidence), False, budget, found.clarity)
+
+        kind, self._guide = best_guide(kind, table, narrow, request)
+        self._table = table._replace(is_linear=kind.is_linear)
+        self._method = self._sized(method or Cascade())
+        self._takes_free = not (method or fold.prices.price.all())
+        self._prepared: dict[str, Any] = {}
+        self._agents: dict[tuple[str, float], Agent] = {}
+
+        self.method = registry.METHODS.name_of(self._method)
+        self.predictor = PREDICTORS.name_of(getattr(kind, "estimator", kind))
+        self.guide = self._widened(self._guide)
+        self.typical = rows if len(rows) < FEW_ROWS else fold.valid
+        self.takes_known = not self._method.refusal(["known"])
+        self.is_slow = self._method.quick_settings is None
+
+    def policies(self, lam: float, budget: float = np.inf, thorough: bool = False) -> Trial | None:
+        """The cascade draws the curve for a method that is slow to move along it."""
+        method, quick = self._method, self._method.quick_settings
+        if not thorough:
+            method = self._sized(Cascade()) if quick is None else method.with_settings(quick)
+        if budget == np.inf:
+            return self._trial(method, lam)
+        variants = [method, *map(method.with_settings, method.held_to(budget))]
+        trials = filter(None, (self._within(each, lam, budget) for each in variants))
+        return max(trials, key=lambda x: validation_reward(x.agent, self._whole, lam), default=None)
+
+    def fixed_sets(self, lam: float, budget: float = np.inf, thorough: bool = False) -> Trial:
+        ceiling = None if budget == np.inf else budget
+        return self._trial(self._sized(Cascade(stops_early=False, ceiling=ceiling)), lam)
+
+    def yardstick(self) -> Trial:
+        """Its trees see even the features that the screen left out."""
+        problem, valid = self._whole, self._whole.valid
+        train, held = (
+            np.ones((len(x), len(problem.features)), bool) for x in (problem.train, valid)
+        )
+        members = [self.guide, grow_trees(problem, [train[:TREE_ROWS]], held, TREE_RATE)]
+        state = State.reveal(problem.features, valid.x, held)
+        answers = np.array([each.predict(state) for each in members], float)
+        mix = best_mix(problem.task.plain, answers, valid.y, valid.counts)
+        blend = Blend.of([members[number] for number in np.flatnonzero(mix.weights)], mix)
+        agent = Agent(FixedSet(np.arange(len(problem.features))), blend)
+        return Trial(self.method, 0, agent, [agent])
+
+    def _within(self, method: Method, lam: float, budget: float) -> Trial | None:
+        """Return the method at the least λ found, from `lam` up, that keeps to the budget."""
+        prices, rows = self._whole.prices, self.typical
+
+        @cache
+        def fits(lam: float) -> bool:
+            paid = acquire(self._trial(method, lam).agent.policy, self._whole, rows.x).paid
+            return bool(rows.mean(prices.cost(paid)) <= budget + 1e-9)
+
+        low, high = prices.lam_range(0.0001, 20, PRICE_SPREAD)
+        if fits(low := lam or low):
+            return self._trial(method, low)
+        halvings = SLOW_HALVINGS if method.is_slow_per_lam else HALVINGS
+        return self._trial(method, bisected(fits, high, low, halvings)) if fits(high) else None
+
+    def _trial(self, method: Method, lam: float) -> Trial:
+        agent = self._agent(method, lam)
+        policy = ScreenedPolicy(self._screen, agent.policy) if self._screen else agent.policy
+        policy = FreeFirst(policy) if self._takes_free else policy
+        agent = Agent(policy, self._widened(agent.predictor))
+        return Trial(registry.METHODS.name_of(method), lam, agent, [agent])
+
+    def _agent(self, method: Method, lam: float) -> Agent:
+        """No work is done twice, since a search asks for one method at many λ."""
+        if (key := (repr(method), lam)) not in self._agents:
+            setup = self._setup(method)
+            if teacher := method.taught_by():
+                shared = self._agent(self._sized(_variant(*teacher)), lam)
+            else:
+                work = repr((type(method), method.shared_settings() or method))
+                if work not in self._prepared:
+                    self._prepared[work] = method.prepare(setup)
+                shared = self._prepared[work]
+            self._agents[key] = method.fit(setup, shared, lam)
+        return self._agents[key]
+
+    def _setup(self, method: Method) -> Setup:
+        """What every case buys, be it a fixed set or a first feature, must fit in the budget."""
+        problem, seed = self._table.problem, self._request.seed
+        capped = Setup(problem.capped(self._table.budget), self._guide, seed)
+        if method.buys_fixed_set and "caps" in method.supports:
+            return capped
+        if self._table.budget_binds:
+            first = first_feature(capped, MIDDLE_LAM / problem.prices.typical)
+            problem = replace(problem, first_feature=None if first == NONE else first)
+        return Setup(problem, self._guide, seed)
+
+    def _sized(self, method: Method) -> Method:
+        return sized(method, self._table, self._request.effort)
+
+    def _widened(self, predictor: Predictor) -> Predictor:
+        return self._screen.widened(predictor) if self._screen else predictor
+
+
+def _plugins(request: Request, problem: Problem) -> tuple[Method | None, PredictorFitter | None]:
+    """Return the method and the predictor's fitter, with None for "auto"."""
+    method = _plugin(request.method, registry.METHODS)
+    if not isinstance(method, Method | None):
+        raise TafaError(unknown("method", method, registry.builtin_names()))
+    if method:
+        registry.check_support(method, problem)
+    kind = _plugin(request.predictor, PREDICTORS)
+    kind = kind if isinstance(kind, PredictorFitter | None) else ScikitFitter(kind)
+    return None if isinstance(method, Auto) else method, kind
+
+
+def _plugin(wanted: Any, catalogue: Catalogue[Any]) -> Any:
+    """A name becomes an instance with default settings."""
+    if not isinstance(wanted, str):
+        return wanted
+    if wanted not in (names := dict.fromkeys(["auto", *catalogue.builtin])):
+        raise TafaError(unknown(catalogue.kind, wanted, names))
+    return None if wanted == "auto" else catalogue.find(wanted)()
+
+
+def _variant(name: str, variant: str) -> Method:
+    kind = registry.method_class(name)
+    sweeps = [[Variant("main", [])], *kind.variants({}).values()]
+    known = {each.name: each.settings for sweep in sweeps for each in sweep}
+    if variant not in known:
+        raise TafaError(f"the teacher {name}: {unknown('variant', variant, known)}")
+    return kind(**known[variant])

@@ -1,0 +1,97 @@
+"""A policy with its predictor, and all that it needs to meet a user's data."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from tafa.core import Agent, Array, Features, Prices, Problem, Rows, TafaError, storable, storage
+from tafa.runtime.case import Case
+from tafa.runtime.columns import Columns
+from tafa.runtime.flowchart import Flowchart
+from tafa.runtime.intervals import intervals
+from tafa.runtime.report import Report
+from tafa.runtime.target import Target
+
+
+@storable("model")
+@dataclass(frozen=True, eq=False)
+class Model:
+    """This is what a saved file holds. Threads can share it, as long as each has its own cases."""
+
+    columns: Columns
+    target: Target
+    prices: Prices
+    max_rounds: int | None
+    takes_known: bool  # whether its method can start from values that are known
+    identity: str  # by which a stored case knows its model
+    report: Report  # whose own point has the policy
+
+    @property
+    def agent(self) -> Agent:
+        return self.report.point.agent
+
+    @property
+    def features(self) -> Features:
+        return self.columns.features
+
+    @property
+    def is_protocol(self) -> bool:
+        return isinstance(self.agent.policy, Flowchart)
+
+    def start(self, known: Mapping[Any, Any] | None = None) -> Case:
+        """Begin a live case. The values in `known` cost nothing."""
+        return Case(self, known)
+
+    def resume(self, text: str | bytes) -> Case:
+        """Go on with a case that this model started, from its `to_json`."""
+        return Case.resumed(self, text)
+
+    def predict_on_demand(
+        self, measure: Callable[[str], Any], known: Mapping[Any, Any] | None = None
+    ) -> Case:
+        """Start a case, call `measure(name)` for each value that it wants, and return it."""
+        return self.start(known).finish(measure)
+
+    def save(self, path: Path) -> None:
+        storage.save(self, path, compress=True)
+
+    def reporting(self, **changes: Any) -> Self:
+        """Return a copy with these fields of the report changed."""
+        return replace(self, report=replace(self.report, **changes))
+
+    def problem(self, rows: Rows) -> Problem:
+        task = self.target.task
+        return Problem(self.features, task, self.prices, rows, rows, None, self.max_rounds)
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether it has 90% intervals, which take nine held-out rows."""
+        return len(self.report.point.conformity) >= 9
+
+    def intervals(self, predictions: Array, coverage: float) -> Array:
+        return intervals(self.target, self.report.point.conformity, predictions, coverage)
+
+    def check_known(self, names: Sized) -> None:
+        if len(names) and not self.takes_known:
+            lacking = "it does not support values that are known from the start"
+            raise TafaError(f"{self.report.point.method}: {lacking}")
+
+    def mask(self, names: Sequence[Any]) -> Array:
+        """Mark the features with these names, or with this one."""
+        named = np.zeros(len(self.features), bool)
+        named[list(map(self.columns.number_of, [names] if isinstance(names, str) else names))] = (
+            True
+        )
+        return named
+
+
+def identity_of(*parts: Any) -> str:
+    """Return a short digest of arrays, bytes and plain values."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+    return digest.hexdigest()[:16]

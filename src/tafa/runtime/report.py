@@ -1,0 +1,106 @@
+"""What a fit measured, as numbers. The estimator puts them into words when it is asked to."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tafa.core import Agent, Array, Predictor, Rows, storable
+from tafa.evaluation.rollout import Rollout
+from tafa.runtime.sketch import Sketch
+
+COMMONEST_PATHS = 8
+
+
+@storable("estimate")
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    margin: float  # half the width of its 95% interval
+
+    def __str__(self) -> str:
+        if np.isnan(self.value):
+            return "undefined"
+        size = max(abs(self.value), np.nan_to_num(self.margin, posinf=0))
+        digits = int(np.clip(3 - np.log10(size) // 1, 0, 3)) if self.value else 3
+        return f"{self.value:,.{digits}f} ± {self.margin:,.{digits}f}"
+
+
+# There is always `loss`, which λ trades against `cost`. With costs of errors, `total` is their sum.
+Scores: TypeAlias = dict[str, Estimate]
+
+
+@storable("finding")
+@dataclass(frozen=True)
+class Finding:
+    """Something to tell the user. The code names its sentence, and the fields fill that in."""
+
+    code: str
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+@storable("usage")
+@dataclass(frozen=True, eq=False)
+class Usage:
+    """What a policy bought on some rows."""
+
+    mean_cost: float
+    shares: Array  # (features,) of the cases that bought each
+    paths: list[tuple[list[int], float]]  # the commonest sequences of purchases, with their shares
+
+    @classmethod
+    def of(cls, log: Rollout) -> Usage:
+        weights = np.ones(len(log.cost)) if log.weights is None else log.weights
+        shares, paths = weights / weights.sum(), Counter[tuple[int, ...]]()
+        for path, share in zip(log.purchases, shares.tolist(), strict=True):
+            paths[tuple(path.tolist())] += share
+        commonest = [
+            (list(path), float(share)) for path, share in paths.most_common(COMMONEST_PATHS)
+        ]
+        return cls(log.mean(log.cost), (shares @ log.bought).round(12), commonest)
+
+    @property
+    def by_share(self) -> Array:
+        """The features, the most often bought first."""
+        return np.argsort(-self.shares, kind="stable")
+
+
+@storable("curve-point")
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A policy that is ready to use, with what was measured of it."""
+
+    method: str
+    lam: float  # in the user's units
+    agent: Agent
+    usage: Usage
+    scores: Scores
+    conformity: Array  # for a regression, the ascending scores that its intervals are cut from
+    protocol: Point | None = None  # the flowchart that was grown for it
+
+
+@storable("curve")
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The other policies of a fit, and what it takes to plan for new prices without the table."""
+
+    points: list[Point]
+    sketch: Sketch | Rows  # Format 1 stored made-up rows themselves.
+    guide: Predictor  # it answers from any subset of the features
+    is_estimated: bool = False  # The prices have changed since the points were measured.
+
+
+@storable("report")
+@dataclass(frozen=True, eq=False)
+class Report:
+    point: Point  # the model's own
+    predictor: str
+    parameters: dict[str, Any]  # the estimator's arguments, as plain values
+    aim: Finding  # what the policy was chosen for
+    rows: Finding  # which rows the scores are from
+    others: dict[str, Scores]  # the lines to compare with, such as buying everything
+    findings: list[Finding]
+    curve: Curve | None  # A protocol has none, and neither has a model of the first release.
