@@ -18,7 +18,6 @@ from tafa.runtime.model import Model
 from tafa.runtime.report import Estimate, Finding, Point, Scores
 
 ROUNDS_SHOWN = 2  # These limits on the rounds are always in the report.
-FIXED_SETS = 12  # on the report's curve, at most
 
 
 class Dot(NamedTuple):
@@ -71,10 +70,9 @@ class Comparison:
 
     def curves(self) -> dict[str, list[Dot]]:
         """Return that of fixed sets, and the model's own."""
-        fit, unit = self.fit, self.model.target.loss_unit
-        sets = search.along_the_curve(fit.learner.fixed_sets, fit.held, self._fixed, FIXED_SETS)
+        unit = self.model.target.loss_unit
         curves = {
-            "fixed": [(each.lam * unit, self._scores(each)) for each in (*sets, self._fixed)],
+            "fixed": [(each.lam * unit, self._scores(each)) for each in self._fixed_sets],
             "policy": [(each.lam, self._of_point(each)) for each in curve_of(self.model).points],
         }
         return {
@@ -130,9 +128,11 @@ class Comparison:
     def _fixed(self) -> Trial:
         """It is chosen for the same goal, on the same rows as the model."""
         fit = self.fit
-        found = search.meeting(fit.goal, fit.learner.fixed_sets, fit.held, fit.margin, False)
-        assert found
-        return found
+        return search.meeting(fit.goal, fit.learner, self._fixed_sets, fit.held, fit.margin, True)
+
+    @cached_property
+    def _fixed_sets(self) -> list[Trial]:
+        return self.fit.learner.curve(fixed=True)
 
     @cached_property
     def _own(self) -> Scores:

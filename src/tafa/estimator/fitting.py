@@ -24,8 +24,6 @@ from tafa.runtime.report import Curve, Report
 from tafa.runtime.sketch import Sketch
 from tafa.runtime.target import Target
 
-CURVE_TRIES, CROSSED_CURVE_TRIES = 14, 9  # With several folds, each try costs more.
-
 
 class Fit(NamedTuple):
     """A model, with the work behind it that the command line's report draws on."""
@@ -72,22 +70,21 @@ def fit_model(cases: Population, request: Request) -> Fit:
 
     # Choose: the policy for the goal, judged against buying everything and buying nothing.
     request.tell("choosing a policy")
-    baselines = learner.yardstick(), learner.fixed_sets(search.dearest_lam(request.prices))
+    curve = learner.curve()
+    baselines = learner.yardstick(), curve[0]
     margin = margin_on(held, *baselines)
-    if not (chosen := search.meeting(goal, learner.policies, held, margin, learner.is_slow)):
-        raise TafaError(f"{learner.method} always spends more than the budget of {goal.budget:g}")
+    chosen = search.meeting(goal, learner, curve, held, margin)
     if is_savable:
         _is_savable(chosen.agent)
 
     # Calibrate and measure. Nothing is fitted again after this, so the figures are the model's own.
     request.tell("measuring the curve and the protocol")
     point, outcome = held.point(chosen, learner.typical), held.outcome(chosen)
-    tries = CROSSED_CURVE_TRIES if folds[1:] else CURVE_TRIES
-    others = search.along_the_curve(learner.policies, held, chosen, tries)
     chart = distilled(chosen.by_fold[0], folds[0], columns, chosen.lam, goal.budget)
     first_fold = held_out(folds[:1], split.folds[0].held)
     point = replace(point, protocol=first_fold.point(chart, learner.typical))
-    points = [point, *(held.point(each, learner.typical) for each in others)]
+    others = (held.point(each, learner.typical) for each in curve)
+    points = [point, *(each for each in others if each.usage.mean_cost != point.usage.mean_cost)]
 
     # Report: numbers and codes, which `wording` puts into words when it is asked to.
     parameters = request.parameters(features.names, target)

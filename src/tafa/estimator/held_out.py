@@ -1,6 +1,7 @@
 """Measures policies on rows that they did not learn from."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from tafa.estimator.blanks import blanks_of
 from tafa.estimator.learners import Trial
 from tafa.estimator.measures import Scoring, costing, scores_of
 from tafa.estimator.outcome import Outcome
-from tafa.evaluation.rollout import rollout
+from tafa.evaluation.rollout import acquire, rollout
 from tafa.runtime.intervals import conformity_of
 from tafa.runtime.report import Estimate, Point, Scores, Usage
 from tafa.runtime.target import Target
@@ -25,6 +26,10 @@ class HeldOut:
     target: Target
     scoring: Scoring | None
     _outcomes: dict[Trial, Outcome] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows.join(*(fold.valid for fold in self.folds))
 
     def outcome(self, trial: Trial) -> Outcome:
         if trial not in self._outcomes:
@@ -50,6 +55,9 @@ class HeldOut:
         pairs = zip(self.folds, parts, strict=False)
         return replace(self, folds=[replace(f, valid=replace(f.valid, x=x)) for f, x in pairs])
 
+    def mean(self, values: Array) -> float:
+        return float(self.rows.mean(values))
+
     def scores(self, outcome: Outcome) -> Scores:
         return scores_of(outcome, self.target, self.scoring)
 
@@ -59,8 +67,11 @@ class HeldOut:
         The mean of several folds has seen these rows, so its margin also covers how far it is from
         what the folds spent on rows that they had not seen.
         """
-        outcome, log = self.outcome(trial), rollout(trial.agent, self.folds[0], typical)
-        scores, usage = self.scores(outcome), Usage.of(log)
+        outcome, episodes = (
+            self.outcome(trial),
+            acquire(trial.agent.policy, self.folds[0], typical.x),
+        )
+        scores, usage = self.scores(outcome), Usage.of(episodes, typical.weights)
         unseen = scores["cost"]
         margin = np.hypot(unseen.margin, usage.mean_cost - unseen.value)
         scores = costing(scores, Estimate(usage.mean_cost, float(margin)))
@@ -75,7 +86,7 @@ class HeldOut:
         return trial.by_fold if len(trial.by_fold) == len(self.folds) else [trial.agent]
 
     def _joined(self, predictions: Array, bought: Array) -> Outcome:
-        problem, rows = self.folds[0], Rows.join(*(fold.valid for fold in self.folds))
+        problem, rows = self.folds[0], self.rows
         is_drawn = blanks_of(problem.features, self.recorded) & ~blanks_of(problem.features, rows.x)
         paid = bought & (problem.prices.alone > 0)
         drawn = rows.mean((paid & is_drawn).sum(axis=1)) / max(rows.mean(paid.sum(axis=1)), 1e-9)

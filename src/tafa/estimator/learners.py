@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -10,6 +9,8 @@ from tafa.core import Agent, Predictor, Problem, Rows
 from tafa.estimator.request import Request
 from tafa.methods.auto import Auto
 from tafa.methods.auto.choosing import Choice, Chooser, everything
+from tafa.methods.auto.rules import MARKUP
+from tafa.methods.auto.sweeping import sweep
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,32 +23,24 @@ class Trial:
     by_fold: list[Agent]  # its parts, of which each has not seen one fold's held-out rows
 
 
-class Family(Protocol):
-    """Gives the policy with the best reward at `lam` whose mean cost is within the `budget`.
-
-    There may be none. A policy for the user's own goal is `thorough`, and those of the curve not.
-    """
-
-    def __call__(
-        self, lam: float, budget: float = np.inf, thorough: bool = False
-    ) -> Trial | None: ...
-
-
 class Learner(ABC):
     method: str
     predictor: str
     guide: Predictor  # It answers from any subset of the features.
     typical: Rows  # on which the cost of a policy is counted
     takes_known = True
-    is_slow = False  # A policy for the user's goal takes a long fit, unlike those of the curve.
+    is_slow = False  # Its curve is another method's, since each λ takes its own a long fit.
 
     @abstractmethod
-    def policies(self, lam: float, budget: float = np.inf, thorough: bool = False) -> Trial | None:
-        """This is the family from which the model is chosen."""
+    def best(self, lam: float, budget: float = np.inf, fixed: bool = False) -> Trial | None:
+        """Return the policy with the best reward at `lam` whose mean cost is within the budget.
+
+        There may be none. A `fixed` one buys the same for every case.
+        """
 
     @abstractmethod
-    def fixed_sets(self, lam: float, budget: float = np.inf, thorough: bool = False) -> Trial:
-        """This is the family of the policies that buy the same for every case."""
+    def curve(self, fixed: bool = False) -> list[Trial]:
+        """Return policies that are quick to find, from the one that pays nothing to the dearest."""
 
     @abstractmethod
     def yardstick(self) -> Trial:
@@ -58,12 +51,10 @@ class DefaultLearner(Learner):
     method, predictor = "auto", "blend"
 
     def __init__(self, folds: list[Problem], request: Request) -> None:
-        method = Auto() if request.method == "auto" else request.method
-        method = method.with_settings(
-            {} if request.effort == 1 else {"effort": method.effort * request.effort}
-        )
+        effort = request.effort * getattr(request.method, "effort", 1)
+        method = Auto() if effort == 1 else Auto(effort)  # Checking a setting imports pydantic.
         self._shared = method.learn(folds, request.seed, request.spread)
-        self._choices: dict[tuple[float, float, bool], tuple[Choice, Choice]] = {}
+        self._choices: dict[tuple[float, float], tuple[Choice, Choice]] = {}
         self.guide, self.typical = self._shared.guide, self._shared.typical
 
     @staticmethod
@@ -71,19 +62,17 @@ class DefaultLearner(Learner):
         is_auto = request.method == "auto" or isinstance(request.method, Auto)
         return is_auto and request.predictor == "auto"
 
-    def policies(self, lam: float, budget: float = np.inf, thorough: bool = False) -> Trial:
-        return self._trial(0, lam, budget, thorough)
+    def best(self, lam: float, budget: float = np.inf, fixed: bool = False) -> Trial:
+        if (lam, budget) not in self._choices:
+            self._choices[lam, budget] = Chooser(self._shared, lam, budget).choose(thorough=True)
+        choice = self._choices[lam, budget][fixed]
+        return self._trial(lam if budget == np.inf else max(lam, choice.rule.lam / MARKUP), choice)
 
-    def fixed_sets(self, lam: float, budget: float = np.inf, thorough: bool = False) -> Trial:
-        return self._trial(1, lam, budget, thorough)
+    def curve(self, fixed: bool = False) -> list[Trial]:
+        return [self._trial(*each) for each in sweep(self._shared, fixed)]
 
     def yardstick(self) -> Trial:
-        choice = everything(self._shared)
-        return Trial(self.method, 0, choice.agent, choice.by_fold)
+        return self._trial(0, everything(self._shared))
 
-    def _trial(self, kind: int, lam: float, budget: float, thorough: bool) -> Trial:
-        if (key := (lam, budget, thorough)) not in self._choices:
-            self._choices[key] = Chooser(self._shared, lam, budget).choose(thorough)
-        choice = self._choices[key][kind]
-        lam = lam if budget == np.inf else choice.rule.lam
+    def _trial(self, lam: float, choice: Choice) -> Trial:
         return Trial(self.method, lam, choice.agent, choice.by_fold)

@@ -1,7 +1,8 @@
 """The learner for a method or a predictor that the user has named. It learns on one fold."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from tafa.data.folds import FEW_ROWS
 from tafa.estimator.guide import best_guide, sized
 from tafa.estimator.learners import Learner, Trial
 from tafa.estimator.request import Request
-from tafa.estimator.search import PRICE_SPREAD, bisected
+from tafa.estimator.search import PRICE_SPREAD, bisected, spread_lams
 from tafa.evaluation.first_feature import NONE, first_feature
 from tafa.evaluation.rollout import acquire, validation_reward
 from tafa.methods import registry
@@ -45,8 +46,11 @@ from tafa.templates.screening import Screen, ScreenedPolicy
 # Extra training rows get more blanks, so that models know what to do when a value fails to come.
 BLANKED_ROWS = 0.1
 TREE_ROWS, TREE_RATE = 40_000, 0.12  # for the trees of the yardstick
+TRIES = 16  # λ for the curve
+# Where the cost leaps by this factor, so many gaps of the curve are filled, at these places.
+LEAP, LEAPS, FILLERS = 1.8, 2, (0.4, 0.75)
 HALVINGS, SLOW_HALVINGS = 9, 4  # in the search for a budget's λ
-MIDDLE_LAM = 0.04  # for a mean price of 1; it picks a first feature that a budget can pay for
+MIDDLE_LAM = 0.04  # for a mean price of 1
 
 
 class NamedLearner(Learner):
@@ -81,20 +85,32 @@ class NamedLearner(Learner):
         self.takes_known = not self._method.refusal(["known"])
         self.is_slow = self._method.quick_settings is None
 
-    def policies(self, lam: float, budget: float = np.inf, thorough: bool = False) -> Trial | None:
-        """The cascade draws the curve for a method that is slow to move along it."""
-        method, quick = self._method, self._method.quick_settings
-        if not thorough:
-            method = self._sized(Cascade()) if quick is None else method.with_settings(quick)
+    def best(self, lam: float, budget: float = np.inf, fixed: bool = False) -> Trial | None:
+        if fixed:
+            ceiling = None if budget == np.inf else budget
+            return self._trial(self._sized(Cascade(stops_early=False, ceiling=ceiling)), lam)
         if budget == np.inf:
-            return self._trial(method, lam)
-        variants = [method, *map(method.with_settings, method.held_to(budget))]
+            return self._trial(self._method, lam)
+        variants = [self._method, *map(self._method.with_settings, self._method.held_to(budget))]
         trials = filter(None, (self._within(each, lam, budget) for each in variants))
         return max(trials, key=lambda x: validation_reward(x.agent, self._whole, lam), default=None)
 
-    def fixed_sets(self, lam: float, budget: float = np.inf, thorough: bool = False) -> Trial:
-        ceiling = None if budget == np.inf else budget
-        return self._trial(self._sized(Cascade(stops_early=False, ceiling=ceiling)), lam)
+    def curve(self, fixed: bool = False) -> list[Trial]:
+        """The cascade draws it for a method that is slow to move along it."""
+        quick, prices = self._method.quick_settings, self._whole.prices
+        method = self._sized(Cascade(stops_early=not fixed))
+        if quick is not None and not fixed:
+            method = self._method.with_settings(quick)
+        at = cache(partial(self._trial, method))
+        lams = spread_lams(prices, lambda x: self._cost(at(x)), MIDDLE_LAM / prices.typical, TRIES)
+        by_cost = {self._cost(each): each for each in map(at, lams)}
+        leaps = [(b - a, a, b) for a, b in pairwise(sorted(by_cost)) if b > LEAP * a]
+        for width, low, high in sorted(leaps)[-LEAPS:]:
+            for budget in low + width * np.array(FILLERS):
+                for settings in method.held_to(float(budget)):
+                    filler = self._trial(method.with_settings(settings), by_cost[high].lam)
+                    by_cost.setdefault(self._cost(filler), filler)
+        return [trial for _, trial in sorted(by_cost.items())]
 
     def yardstick(self) -> Trial:
         """Its trees see even the features that the screen left out."""
@@ -110,16 +126,17 @@ class NamedLearner(Learner):
         agent = Agent(FixedSet(np.arange(len(problem.features))), blend)
         return Trial(self.method, 0, agent, [agent])
 
+    def _cost(self, trial: Trial) -> float:
+        paid = acquire(trial.agent.policy, self._whole, self.typical.x).paid
+        return float(self.typical.mean(self._whole.prices.cost(paid)))
+
     def _within(self, method: Method, lam: float, budget: float) -> Trial | None:
         """Return the method at the least λ found, from `lam` up, that keeps to the budget."""
-        prices, rows = self._whole.prices, self.typical
 
-        @cache
         def fits(lam: float) -> bool:
-            paid = acquire(self._trial(method, lam).agent.policy, self._whole, rows.x).paid
-            return bool(rows.mean(prices.cost(paid)) <= budget + 1e-9)
+            return self._cost(self._trial(method, lam)) <= budget + 1e-9
 
-        low, high = prices.lam_range(0.0001, 20, PRICE_SPREAD)
+        low, high = self._whole.prices.lam_range(0.0001, 20, PRICE_SPREAD)
         if fits(low := lam or low):
             return self._trial(method, low)
         halvings = SLOW_HALVINGS if method.is_slow_per_lam else HALVINGS

@@ -1,4 +1,4 @@
-"""Searches over λ: for the policy that meets the goal, and for those that make up the curve."""
+"""Searches over λ: for the policy that meets a goal, and for the spread of a curve."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -7,82 +7,66 @@ from itertools import pairwise
 
 import numpy as np
 
-from tafa.core import Prices
+from tafa.core import Prices, TafaError
 from tafa.estimator.goal import Goal
 from tafa.estimator.held_out import HeldOut
-from tafa.estimator.learners import Family, Trial
+from tafa.estimator.learners import Learner, Trial
 from tafa.estimator.noninferiority import Margin
 
 PRICE_SPREAD = 1e9  # Only a feature that is so many times cheaper than another counts as free.
 CLOSEST = 1.1  # the factor between two λ, below which no third is tried
-LAMS, SLOW_LAMS = 20, 6  # among which an open goal is searched by halving
-# A gap in the curve is filled if the cost leaps by this factor, and by this share of the dearest.
-LEAP, LEAP_SHARE = 1.8, 0.1
-FILLERS = 0.4, 0.75  # the places in the widest such gap that are aimed for
+SLOW_LAMS = 6  # among which a slow method's open goal is searched by halving
 
 
 def meeting(
-    goal: Goal, family: Family, held: HeldOut, margin: Margin, is_slow: bool
-) -> Trial | None:
-    """Return the family's best policy for the goal, or None if none keeps to its budget."""
+    goal: Goal,
+    learner: Learner,
+    curve: list[Trial],
+    held: HeldOut,
+    margin: Margin,
+    fixed: bool = False,
+) -> Trial:
+    """Return the learner's best policy for the goal."""
+
+    @cache
+    def best(lam: float) -> Trial:
+        if trial := learner.best(lam, np.inf if goal.budget is None else goal.budget, fixed):
+            return trial
+        raise TafaError(f"{learner.method} always spends more than the budget of {goal.budget:g}")
+
+    def is_good(trial: Trial) -> bool:
+        return margin.is_safely_met(held.outcome(trial))
+
+    def cheapest_good(trials: list[Trial]) -> Trial:
+        """If none is good enough, it is the one that comes nearest."""
+        if good := list(filter(is_good, trials)):
+            return min(good, key=lambda each: held.mean(held.outcome(each).cost))
+        return min(trials, key=lambda each: held.mean(held.outcome(each).loss))
+
     if not goal.is_open:
-        return family(goal.lam or 0, np.inf if goal.budget is None else goal.budget, thorough=True)
-
-    @cache
-    def trial(lam: float, thorough: bool = is_slow) -> Trial:
-        found = family(lam, thorough=thorough)
-        assert found
-        return found
-
-    def loss(each: Trial) -> float:
-        return float((outcome := held.outcome(each)).rows.mean(outcome.loss))
-
-    def is_good(lam: float) -> bool:
-        tried.append(lam)
-        return margin.is_safely_met(held.outcome(trial(lam)))
-
+        return best(goal.lam or 0)
+    if fixed or not learner.is_slow:
+        found = cheapest_good(curve)
+        # A policy that is fitted for that λ alone is mostly better, but it may buy too little.
+        return cheapest_good([best(found.lam), found])
     low, high = held.folds[0].prices.lam_range(0.0002, 1, PRICE_SPREAD)
-    grid = [_round(lam) for lam in np.geomspace(high, low, SLOW_LAMS if is_slow else LAMS)]
-    tried: list[float] = []
-    if (first := bisect_left(grid, True, key=is_good)) == len(grid):
-        lam = min(tried, key=lambda lam: loss(trial(lam)))
-    else:
-        lam = bisected(is_good, grid[first], grid[first - 1], 1) if first else grid[0]
-    # The thorough policy is nearly always the better one, but it is a new one and may fall short.
-    both = trial(lam, True), trial(lam)
-    return next((x for x in both if margin.is_safely_met(held.outcome(x))), min(both, key=loss))
+    tried: list[Trial] = []
 
+    def passes(lam: float) -> bool:
+        tried.append(best(lam))
+        return is_good(tried[-1])
 
-def along_the_curve(family: Family, held: HeldOut, chosen: Trial, tries: int) -> list[Trial]:
-    """Return quick policies of other costs than the `chosen` one's, the cheapest first."""
-
-    def cost(trial: Trial) -> float:
-        return float((outcome := held.outcome(trial)).rows.mean(outcome.cost))
-
-    @cache
-    def at(lam: float) -> Trial:
-        return (lam != chosen.lam and family(lam)) or chosen
-
-    lams = spread_lams(held.folds[0].prices, lambda lam: cost(at(lam)), chosen.lam, tries)
-    by_cost = {cost(each): each for each in (*map(at, lams), chosen)}
-    leaps = [(b - a, a, b) for a, b in pairwise(sorted(by_cost)) if b > LEAP * a]
-    width, low, high = max(leaps, default=(0, 0, 0))
-    for place in FILLERS if width > LEAP_SHARE * max(by_cost) else ():
-        if filler := family(by_cost[high].lam, low + place * width):
-            by_cost.setdefault(cost(filler), filler)
-    return [each for _, each in sorted(by_cost.items()) if each is not chosen]
-
-
-def dearest_lam(prices: Prices) -> float:
-    """Return a λ at which not even the cheapest feature is worth its price."""
-    return prices.lam_range(0, 4, PRICE_SPREAD)[1]
+    grid = [_round(lam) for lam in np.geomspace(high, low, SLOW_LAMS)]
+    if 0 < (first := bisect_left(grid, True, key=passes)) < len(grid):
+        bisected(passes, grid[first], grid[first - 1], 1)
+    return cheapest_good(tried)
 
 
 def spread_lams(
     prices: Prices, cost_at: Callable[[float], float], start: float, tries: int
 ) -> list[float]:
     """Return a λ for each different cost, descending. Each try halves the widest gap left."""
-    low, high = prices.lam_range(0.0003, 4, PRICE_SPREAD)[0], dearest_lam(prices)
+    low, high = prices.lam_range(0.0003, 4, PRICE_SPREAD)
     costs = {lam: cost_at(lam) for lam in (high, low, float(np.clip(start, low, high)))}
     while len(costs) < tries:
         # Quality changes fastest at low costs, which the square root spreads out.

@@ -14,7 +14,7 @@ from tafa.core import Agent, Array, Predictor, Prices, Problem, Rows, State
 from tafa.core.sampling import random_stream
 from tafa.estimator.curve import curve_of
 from tafa.estimator.measures import costing
-from tafa.evaluation.rollout import Rollout, rollout
+from tafa.evaluation.rollout import Rollout, acquire, rollout
 from tafa.runtime.model import Model
 from tafa.runtime.report import Curve, Estimate, Point, Usage
 from tafa.runtime.sketch import Sketch
@@ -60,7 +60,7 @@ class Simulation:
             key: replace(each, value=interpolated([x.scores[key].value for x in points]))
             for key, each in nearest.scores.items()
         }
-        usage = Usage.of(log)
+        usage = Usage.of(acquire(agent.policy, self.problem, self.problem.valid.x))
         if judge is not agent.predictor and np.ptp(log.cost):
             pairs = zip(points, self.logs, strict=True)
             stretch = interpolated(

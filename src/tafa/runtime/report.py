@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from tafa.core import Agent, Array, Predictor, Rows, storable
-from tafa.evaluation.rollout import Rollout
+from tafa.evaluation.episodes import Episodes
 from tafa.runtime.sketch import Sketch
 
 COMMONEST_PATHS = 8
@@ -52,15 +51,16 @@ class Usage:
     paths: list[tuple[list[int], float]]  # the commonest sequences of purchases, with their shares
 
     @classmethod
-    def of(cls, log: Rollout) -> Usage:
-        weights = np.ones(len(log.cost)) if log.weights is None else log.weights
-        shares, paths = weights / weights.sum(), Counter[tuple[int, ...]]()
-        for path, share in zip(log.purchases, shares.tolist(), strict=True):
-            paths[tuple(path.tolist())] += share
-        commonest = [
-            (list(path), float(share)) for path, share in paths.most_common(COMMONEST_PATHS)
-        ]
-        return cls(log.mean(log.cost), (shares @ log.bought).round(12), commonest)
+    def of(cls, episodes: Episodes, weights: Array | None = None) -> Usage:
+        weights = np.ones(len(episodes)) if weights is None else weights
+        shares, cost = weights / weights.sum(), episodes.prices.cost(episodes.paid)
+        orders, copies = np.unique(episodes.order, axis=0, return_inverse=True)
+        totals = np.bincount(copies.ravel(), shares)
+        commonest = np.argsort(-totals, kind="stable")[:COMMONEST_PATHS]
+        paths = [(orders[n][orders[n] >= 0].tolist(), float(totals[n])) for n in commonest]
+        return cls(
+            float(np.average(cost, weights=weights)), (shares @ episodes.bought).round(12), paths
+        )
 
     @property
     def by_share(self) -> Array:
