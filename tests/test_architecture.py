@@ -49,7 +49,7 @@ def test_no_step_or_method_loads_a_heavy_library_by_being_imported():
     assert not {"torch", "sklearn", "matplotlib", "pandas"} & set(loaded)
 
 
-def test_only_the_list_for_auto_and_the_papers_figures_name_a_method():
+def test_only_the_learners_and_the_papers_figures_name_a_method():
     package, names = Path(tafa.__file__).parent, set(registry.builtin_names())
     naming = {
         file.relative_to(package).as_posix()
@@ -61,4 +61,6 @@ def test_only_the_list_for_auto_and_the_papers_figures_name_a_method():
     others = {name for name in naming if not name.startswith(("study/figures", "study/report"))}
     # dagger.py has the default teacher, and job.py and fingerprints.py mean the package.
     allowed = "trainers/dagger.py", "study/job.py", "study/planning/fingerprints.py"
-    assert others - set(allowed) == {"estimator/selection.py"}
+    assert others - set(allowed) == {
+        f"estimator/{x}.py" for x in ("estimators", "learners", "named", "repricing", "request")
+    }

@@ -90,7 +90,7 @@ def test_how_the_table_was_read_stays_with_the_model(run, folder):
     (folder / "de.csv").write_text("\n".join(["a;b;empty;day;y", *rows]))
     flags = "--decimal", ",", "--missing=-9", "--drop", "day", "--test-share", 0, "--lam", 0
     said = run("fit", "de.csv", "--target", "y", *QUICK, *flags, "-o", "de.tafa").out
-    assert " cross-validated rows, which also made the choice" in said
+    assert " validation rows, which also made the choice" in said
     (folder / "one.csv").write_text("a;b;empty\n50.100;-9;\n")
     found = pd.read_csv(io.StringIO(run("predict", "de.tafa", "one.csv").out))
     case = tafa.load("de.tafa").start({"a": 50100, "b": -9, "empty": None})

@@ -13,9 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.clinic.exact import PROBLEMS
 from tafa import AcquisitionClassifier, AcquisitionRegressor, TafaError, load, reward_scorer
-from tafa.core import Features, Rows, Task
-from tafa.estimator.curve.stand_ins import stand_ins
-from tafa.predictors.gaussian import fit_gaussian
+from tafa.core import Rows, Task
+from tafa.data.user.encoding import describe, encode
+from tafa.runtime.sketch import Sketch
 from tests import clinic
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*far outside the training values")
@@ -119,13 +119,14 @@ def test_the_curve_is_drawn_in_one_call():
         fitted().plot_curve("auc")
 
 
-def test_stand_ins_keep_the_tables_structure_and_none_of_its_rows():
+def test_a_sketch_keeps_the_tables_structure_and_none_of_its_rows():
     rng = np.random.default_rng(0)
-    x = (rng.normal(size=(1000, 1)) + rng.normal(size=(1000, 8)) / 2).astype(np.float32)
-    rows = Rows(x, (x[:, 0] > 0).astype(int))
-    made = stand_ins(fit_gaussian(Features.of("abcdefgh"), Task(2), rows), rows, rng)
-    assert not set(map(bytes, made.x)) & set(map(bytes, x))
-    np.testing.assert_allclose(np.corrcoef(made.x.T, made.y), np.corrcoef(x.T, rows.y), atol=0.06)
+    frame = pd.DataFrame(rng.normal(size=(1000, 1)) + rng.normal(size=(1000, 8)) / 2)
+    features = describe(frame.add_prefix("x"))
+    x = encode(features, frame)
+    made = Sketch.of(features, Task(2), Rows(x, (x[:, 0] > 0).astype(int))).draw(3000, rng)
+    assert not set(map(bytes, made)) & set(map(bytes, x))
+    np.testing.assert_allclose(np.corrcoef(made.T), np.corrcoef(x.T), atol=0.06)
 
 
 def followed_by_hand(summary, row):

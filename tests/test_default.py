@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from tafa import AcquisitionClassifier, AcquisitionRegressor, TafaError, load
 from tafa.cli import main
 from tafa.core import Features, Prices
-from tafa.estimator.screening import Screen
+from tafa.templates.screening import Screen
 from tests import clinic
 
 X, Y, RISK = clinic.table()
@@ -122,19 +122,72 @@ def test_trees_give_the_answer_where_a_table_has_sharp_thresholds():
     assert losses[0] < min(0.1, 0.8 * losses[1])
 
 
-def test_the_blend_answers_only_a_case_that_the_policy_has_finished():
+def test_one_predictor_answers_in_every_state():
     model, row = fitted(), NEW_X.iloc[0]
-    own, finished = model._model.agent.predictor, model.predict_on_demand(row.get)
+    finished = model.predict_on_demand(row.get)
+    told = model.start(row[finished.features])
     np.testing.assert_allclose(finished.probabilities, model.predict_proba(NEW_X[:1])[0], atol=1e-6)
-    assert not np.allclose(finished.probabilities, own.predict(finished._episode.state)[0])
-    strayed = model.start()
-    strayed.observe("noise", 1)
-    for case in (
-        model.start(),
-        strayed.finish(row.get),
-        model.predict_on_demand(row.get, {"noise": 1}),
-    ):
-        np.testing.assert_allclose(case.probabilities, own.predict(case._episode.state)[0])
+    np.testing.assert_allclose(told.probabilities, finished.probabilities)
+    assert model.predict_proba(NEW_X).sum(axis=1) == pytest.approx(1, abs=1e-12)
+
+
+def test_every_stated_cost_is_that_of_the_saved_policy():
+    x, y = X.fillna({"chol": 200}), Y
+    model = AcquisitionClassifier(prices=clinic.PRICES, budget=20, max_rounds=3, random_state=0)
+    for each in (model.fit(x, y), model.at(budget=6), model.at(budget=40)):
+        stated = each.curve_.query("chosen")["cost"].item()
+        assert stated == pytest.approx(each.acquire(x)["cost"].mean())
+
+
+def test_buying_nothing_includes_what_is_free():
+    line = next(x for x in fitted().summary_.splitlines() if x.startswith("buying nothing"))
+    assert float(line.split()[8]) > 0.65  # the AUROC, from the age
+
+
+def test_it_says_so_when_a_fixed_set_wins():
+    x = np.random.default_rng(0).normal(size=(150, 4))
+    model = AcquisitionRegressor(lam=0.03, random_state=0).fit(x, x[:, 0] + x[:, 1])
+    assert "It is a fixed set" in model.summary_
+    assert "It is a fixed set" not in fitted(lam=0.005).summary_
+
+
+def test_a_target_that_is_never_negative_gets_no_negative_answer():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 2))
+    days = np.exp(x[:, 0] + rng.normal(size=600) / 2)
+    for model in (AcquisitionRegressor(), AcquisitionRegressor(predictor="gaussian")):
+        model.set_params(lam=0.01, random_state=0).fit(x[:200], days[:200])
+        assert model.predict(x[200:]).min() >= model.predict_interval(x[200:]).min() == 0
+
+
+def test_hundreds_of_levels_are_told_apart():
+    rng = np.random.default_rng(0)
+    code = rng.integers(120, size=2400)
+    x, y = pd.DataFrame({"code": [f"D{n}" for n in code]}), rng.random(120)[code] < 0.5
+    model = AcquisitionClassifier(lam=0.01, random_state=0).fit(x[:1600], y[:1600])
+    assert model.score(x[1600:], y[1600:]) > 0.97
+
+
+@pytest.mark.parametrize("method", ["auto", "cegb"])
+def test_an_ordered_category_keeps_its_order(method, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    levels, codes = ["never", "rarely", "sometimes", "often", "always"], np.arange(200) % 5
+    x = pd.DataFrame(
+        {"q": pd.Categorical.from_codes(codes, levels, ordered=True), "n": X["noise"][:200]}
+    )
+    x.assign(y=codes >= 3).to_parquet("cases.parquet")
+    assert main(f"fit cases.parquet --target y --method {method} --lam 0.05 -o m".split()) == 0
+    for model in (load("m"), AcquisitionClassifier(method, lam=0.05).fit(x, codes >= 3)):
+        assert "Is q at least 'often'?" in model.protocol().summary_
+        live = [model.start({"q": each}).probabilities for each in levels]
+        np.testing.assert_allclose(live, model.predict_proba(x[:5], ["q"]), atol=0.1)
+        assert [each[1] > 0.5 for each in live] == [False, False, False, True, True]
+
+
+def test_verbose_prints_its_stages_into_a_log(capsys):
+    AcquisitionClassifier("static", predictor="gaussian", verbose=True).fit(X, Y)
+    said = capsys.readouterr()
+    assert "tafa: learning" in said.err and "Chose static" in said.out
 
 
 @pytest.mark.parametrize("method", ["auto", "static"])

@@ -5,17 +5,19 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import f1_score, log_loss, make_scorer
+from sklearn import config_context
+from sklearn.metrics import f1_score, log_loss, make_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.clinic.exact import PROBLEMS, Exact
 from tafa import AcquisitionClassifier, AcquisitionRegressor, TafaError, load, reward_scorer
-from tafa.core import Rows
+from tafa.core import Rows, Task
 from tafa.core.decisions import DecisionTask
+from tafa.data.folds import stratified
+from tafa.data.splits import split
 from tafa.data.user.error_costs import cost_matrix
-from tafa.estimator.figures import Estimate
-from tafa.estimator.population import Population, hold_out
+from tafa.estimator.population import Population
 from tests import clinic
 
 X, Y, RISK = clinic.table()
@@ -140,6 +142,8 @@ def test_a_label_matches_however_its_number_is_written():
         ({"error_costs": [0, 0, 0]}, {}, "nothing to decide"),
         ({"scoring": "roc_acu"}, {}, "did you mean 'roc_auc'"),
         ({"scoring": "f1"}, {}, "scoring 'f1' cannot score this target"),
+        ({"effort": 0}, {}, "effort is 0"),
+        ({"informative_blanks": ["chl"]}, {}, "did you mean 'chol'"),
         ({"max_rounds": 0}, {}, "max_rounds is 0"),
         ({"max_rounds": 1.5}, {}, "max_rounds is 1.5"),
         ({}, {"sample_weight": 2 - np.arange(300)}, "sample_weight is -1 at position 3"),
@@ -243,22 +247,60 @@ def test_groups_keep_a_patient_from_vouching_for_the_same_patient():
 def test_no_group_is_split_and_no_class_is_lost(seed):
     rng = np.random.default_rng(seed)
     y, groups = rng.choice(4, 80, p=[0.7, 0.2, 0.05, 0.05]), rng.integers(15, size=80)
-    kept, held = hold_out(Rows(np.zeros((80, 1)), y, groups), False, 0.4, rng)
+    kept, held = split(stratified(Rows(np.zeros((80, 1)), y, groups), Task(4), rng), 0.4, rng)
     assert len(held) and not set(groups[kept]) & set(groups[held])
     assert set(y[kept]) == set(y)
 
 
 def test_rows_that_are_alike_by_chance_are_not_taken_for_copies():
     x, y = PROBLEMS["switch"].sample(500, np.random.default_rng(0))
-    assert Population(pd.DataFrame(x), y, False).copied()[0].groups is None
-    twice = Population(pd.concat([X, X]), np.tile(Y, 2), False)
-    assert twice.copied()[1] == 2
+    assert len(Population(pd.DataFrame(x), y, False, {}).distinct().y) == 500
+    some_twice = Population(pd.concat([X, X[:20]]), np.append(Y, Y[:20]), False, {})
+    assert np.bincount(some_twice.distinct().weights.astype(int)).tolist() == [0, 280, 20]
 
 
-def test_an_interval_over_groups_holds_the_truth_about_19_times_in_20():
-    rng, groups = np.random.default_rng(0), np.arange(50).repeat(8)
-    found = [
-        Estimate.mean_of(rng.normal(size=50)[groups] + rng.normal(size=400), groups)
-        for _ in range(400)
-    ]
-    assert 0.91 < np.mean([abs(each.value) <= each.margin for each in found]) < 0.98
+def test_a_case_control_study_keeps_its_cases_and_gives_the_populations_risks():
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    x, weights = rng.normal(np.outer(y, [1.5, 1, 0])), np.where(y, 6.6, 2993)
+    model = AcquisitionClassifier(random_state=0).fit(x, y, sample_weight=weights)
+    risks = model.predict_proba(rng.normal(np.outer(y, [1.5, 1, 0])))[:, 1]
+    assert roc_auc_score(y, risks) > 0.85
+    assert np.average(risks, weights=weights) == pytest.approx(6.6 / 3000, rel=0.5)
+
+
+def test_weights_buy_no_interval_that_the_rows_cannot_support():
+    model = AcquisitionRegressor(**QUICK).fit(X[:30], RISK[:30], sample_weight=[3, 4] * 15)
+    with pytest.raises(TafaError, match="allow at most"):
+        model.predict_interval(X[:1], 0.98)
+
+
+@pytest.mark.parametrize("name", ["f1", "recall", "average_precision"])
+def test_a_scorer_for_one_class_takes_the_yes_of_two_classes_in_words(name):
+    words, codes = (
+        AcquisitionClassifier(**QUICK, lam=0.01, scoring=name).fit(X, y).curve_[name]
+        for y in (np.where(RISK > 130, "yes", "no"), (RISK > 130).astype(int))
+    )
+    pd.testing.assert_series_equal(words, codes)
+
+
+def test_a_callable_scorer_gets_the_users_own_rows_and_may_pick_among_them():
+    def in_the_north(model, x, y):
+        is_north = (x["ward"] == "north").to_numpy()
+        assert list(x) == list(X) and set(x["scan"]) <= set(X["scan"])
+        return (model.predict(x[is_north]) == y[is_north]).mean()
+
+    model = AcquisitionClassifier(**QUICK, lam=0.01, scoring=in_the_north).fit(X, Y)
+    assert 0.75 < model.curve_.query("chosen")["score"].item() <= 1
+
+
+@pytest.mark.parametrize("routed", [False, True])
+def test_a_search_hands_its_weights_to_the_reward_scorer(routed):
+    x, y = GRADED.sample(300, np.random.default_rng(0))
+    weights, train, test = np.where(y, 9.0, 1), np.arange(200), np.arange(200, 300)
+    with config_context(enable_metadata_routing=routed):
+        model = AcquisitionClassifier(**QUICK, lam=0.01)
+        model = model.set_fit_request(sample_weight=True) if routed else model
+        search = GridSearchCV(model, {}, scoring=reward_scorer(0.01), cv=[(train, test)])
+        found = search.fit(x, y, sample_weight=weights).best_score_
+    model.fit(x[train], y[train], weights[train])
+    assert found == pytest.approx(reward_scorer(0.01)(model, x[test], y[test], weights[test]))

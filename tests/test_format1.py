@@ -28,6 +28,8 @@ FOLDER = Path(__file__).parent / "format1"
 MODELS = ["tafa-plus", "planner", "tafa-interp", "sklearn"]
 LATER_MODELS = ["wide-default", "cegb", "curved-planner", "clinical", "repriced", "forest"]
 ANSWERS = {path.stem: json.loads(path.read_bytes()) for path in FOLDER.glob("answers/*.json")}
+# A move of a model whose prices have changed plans new policies, which the file does not hold.
+PLANNED_ANEW = [("repriced", "moved"), ("default-at-prices", "moved")]
 
 
 @pytest.fixture(scope="module")
@@ -133,11 +135,25 @@ def assert_alike(found, expected, place):
 
 @pytest.mark.parametrize(
     ("name", "part"),
-    [(name, part) for name in sorted(ANSWERS) for part in ANSWERS[name] if part != "questions"],
+    [
+        (name, part)
+        for name in sorted(ANSWERS)
+        for part in ANSWERS[name]
+        if part != "questions" and (name, part) not in PLANNED_ANEW
+    ],
 )
 def test_a_saved_model_gives_its_recorded_answers(name, part):
     model, recorded = tafa.load(FOLDER / f"{name}.tafa"), ANSWERS[name]
     assert_alike(getattr(answers, part)(model, recorded["questions"]), recorded[part], part)
+
+
+@pytest.mark.parametrize("name", [name for name, _ in PLANNED_ANEW])
+def test_a_repriced_model_still_moves_to_each_goal(name):
+    model, rows = tafa.load(FOLDER / f"{name}.tafa"), clinic.table(2000, seed=5)[0]
+    by_lam, by_lower_lam, by_budget = ANSWERS[name]["questions"]["goals"]
+    costs = [model.at(**x).acquire(rows)["cost"].mean() for x in (by_lam, by_lower_lam, by_budget)]
+    assert costs[0] <= costs[1]
+    assert 0.5 < costs[2] / by_budget["budget"] < 1.25
 
 
 def test_every_saved_model_has_recorded_answers():

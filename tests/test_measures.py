@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
-from tafa.core import Task
-from tafa.estimator.measures import Measures
+from tafa.core import Rows, Task
+from tafa.estimator.measures import scores_of
+from tafa.estimator.noninferiority import Margin
 from tafa.estimator.outcome import Outcome
-from tafa.estimator.standard import Standard
 from tafa.predictors.mixing import best_mix
 from tafa.runtime.target import Target
 
 BINARY = Target([0, 1])
 
 
-def measures(outcome, target):
-    return Measures(target).of(outcome)
+def outcome_of(task, y, predictions, **about):
+    return Outcome(task, Rows(np.empty((len(y), 0)), y, **about), predictions, np.zeros(len(y)))
 
 
 def outcomes(rows, seed, *shown):
@@ -26,7 +26,7 @@ def outcomes(rows, seed, *shown):
         0.25,
     ]
     chances = [1 / (1 + np.exp(-logits[:, :n].sum(axis=1)) * 0.85 / 0.15) for n in shown]
-    return [Outcome(Task(2), y, np.column_stack([1 - p, p]), np.zeros(rows)) for p in chances]
+    return [outcome_of(Task(2), y, np.column_stack([1 - p, p])) for p in chances]
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -35,13 +35,17 @@ def test_auroc_is_scikit_learns_even_with_ties(n_classes):
     y, counts = rng.integers(n_classes, size=200), rng.integers(1, 4, size=(200, n_classes))
     counts[np.arange(200), y] += 1
     chances = counts / counts.sum(axis=1, keepdims=True)
-    expected = np.mean([roc_auc_score(y == c, chances[:, c]) for c in range(n_classes)])
-    assert Outcome(Task(n_classes), y, chances, np.zeros(200)).auroc()[0] == pytest.approx(expected)
+    for weights in (None, rng.exponential(size=200)):
+        areas = [
+            roc_auc_score(y == c, chances[:, c], sample_weight=weights) for c in range(n_classes)
+        ]
+        found = outcome_of(Task(n_classes), y, chances, weights=weights).auroc()[0]
+        assert found == pytest.approx(np.mean(areas))
 
 
 def test_each_interval_holds_the_truth_about_19_times_in_20():
-    truth = measures(*outcomes(400_000, 0, 3), BINARY)
-    samples = [measures(*outcomes(400, seed, 3), BINARY) for seed in range(1, 400)]
+    truth = scores_of(*outcomes(400_000, 0, 3), BINARY)
+    samples = [scores_of(*outcomes(400, seed, 3), BINARY) for seed in range(1, 400)]
     for name in ("accuracy", "log_loss", "auroc"):
         value = truth[name].value
         covered = np.mean([abs(each[name].value - value) <= each[name].margin for each in samples])
@@ -51,8 +55,8 @@ def test_each_interval_holds_the_truth_about_19_times_in_20():
 def test_a_regressions_intervals_hold_too_and_its_error_is_in_the_targets_units():
     def found(seed):
         signal, noise = np.random.default_rng(seed).normal(size=(2, 500)) / np.sqrt(2)
-        outcome = Outcome(Task(), signal + noise, np.column_stack([signal, noise]), noise)
-        figures = measures(outcome, Target([], 5, 10))
+        outcome = outcome_of(Task(), signal + noise, np.column_stack([signal, noise]))
+        figures = scores_of(outcome, Target([], 5, 10))
         assert figures["r2"].value == pytest.approx(r2_score(signal + noise, signal))
         return [(figures[key].value, figures[key].margin) for key in ("rmse", "r2")]
 
@@ -61,28 +65,40 @@ def test_a_regressions_intervals_hold_too_and_its_error_is_in_the_targets_units(
     assert ((covered > 0.9) & (covered < 0.99)).all()
 
 
+@pytest.mark.parametrize(("count", "is_weighted"), [(2, False), (50, False), (50, True)])
+def test_an_interval_over_groups_holds_the_truth_about_19_times_in_20(count, is_weighted):
+    rng, groups, holds = np.random.default_rng(0), np.arange(count).repeat(8), []
+    for _ in range(600):
+        values = rng.normal(size=count)[groups] + rng.normal(size=len(groups))
+        weights = rng.exponential(size=count)[groups] if is_weighted else None
+        found = outcome_of(Task(), values, None, groups=groups, weights=weights).mean_of(values)
+        holds.append(abs(found.value) <= found.margin)
+    assert 0.92 < np.mean(holds) < 0.98
+
+
 def test_a_perfect_score_on_few_rows_still_has_a_margin():
     y = np.arange(20) % 2
-    found = measures(Outcome(Task(2), y, np.eye(2)[y], np.zeros(20)), BINARY)
+    found = scores_of(outcome_of(Task(2), y, np.eye(2)[y]), BINARY)
     assert found["accuracy"].margin > 0.1 < found["auroc"].margin
 
 
-def test_the_standard_sees_a_loss_that_accuracy_hides():
+def test_the_margin_sees_a_loss_that_accuracy_hides():
     everything, nothing, one, two = outcomes(20_000, 0, 3, 0, 1, 2)
-    standard = Standard(everything, nothing)
-    assert everything.quality - one.quality < 0.02
-    assert not standard.is_met(one)
-    assert "not about as good" in standard.remark(one)
-    assert standard.is_safely_met(two)
-    assert standard.remark(two) is None
+    margin = Margin(everything, nothing)
+    best, own = (scores_of(each, BINARY)["accuracy"].value for each in (everything, one))
+    assert best - own < 0.02
+    assert not margin.is_met(one)
+    assert margin.findings(one)[0].code == "behind"
+    assert margin.is_safely_met(two)
+    assert not margin.findings(two)
 
 
 def test_noise_never_widens_the_claim_and_is_spoken_of():
     for seed in range(30):
         everything, nothing, one = outcomes(80, seed, 3, 0, 1)
-        standard = Standard(everything, nothing)
-        assert standard.tolerance <= 0.15 * everything.loss.mean()
-        assert standard.remark(one) is not None
+        margin = Margin(everything, nothing)
+        assert margin.tolerance <= 0.15 * everything.loss.mean()
+        assert margin.findings(one)
 
 
 def test_a_mix_finds_its_weights_and_drops_a_useless_member():
@@ -95,4 +111,4 @@ def test_a_mix_finds_its_weights_and_drops_a_useless_member():
 def test_a_mix_tames_an_overconfident_member():
     (exact,) = outcomes(5000, 0, 3)
     bold = exact.predictions**2 / (exact.predictions**2).sum(axis=1, keepdims=True)
-    assert best_mix(Task(2), bold[None], exact.y).power == pytest.approx(0.5, abs=0.05)
+    assert best_mix(Task(2), bold[None], exact.rows.y).power == pytest.approx(0.5, abs=0.05)

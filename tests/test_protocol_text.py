@@ -34,7 +34,7 @@ def test_a_value_at_a_printed_bound_goes_the_way_of_those_below_it(column):
     bounds = re.findall(r"≤ (.*)\?", protocol.summary_)
     assert len(bounds) > 2
     for text in bounds:
-        at = protocol._model.readings[0].value(text, {})
+        at = protocol._model.columns.readings[0].value(text, {})
         near = pd.DataFrame({"v": at + np.array([-1, 0, 1]) * (0.1 if at > 1e9 else 1e-5)})
         below, same, above = protocol.predict_proba(near)[:, 1]
         assert below == same != above

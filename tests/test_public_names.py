@@ -12,7 +12,7 @@ import tafa
 
 ARGUMENTS = (
     "method * lam budget max_cost prices panels predictor random_state verbose n_jobs error_costs "
-    "scoring max_rounds"
+    "scoring max_rounds effort informative_blanks"
 )
 ESTIMATOR = {
     "fit": "X y sample_weight groups",
@@ -105,6 +105,7 @@ RELEASED = {
         "PredictorFitter.suits": "problem",
         "Predictor.tuned": "train held_out steps rng device thorough",
     },
+    "tafa.runtime": {"load": "path"},
     "tafa.core.storage": {
         "load": "path",
         "save": "value path compress",
@@ -174,7 +175,7 @@ RELEASED = {
 # By class, the declarations, fields and properties that are not among its arguments.
 MEMBERS = {
     "tafa.core:Method": "supports assumes_log_loss quick_settings look fit_only_settings "
-    "is_slow_per_lam buys_fixed_set needs_validation_rows least_rows is_yardstick price_scaled",
+    "is_slow_per_lam buys_fixed_set is_yardstick price_scaled",
     "tafa.core:PredictorFitter": "is_linear",
     "tafa.core:TableFacts": "is_small budget_binds",
     "tafa.core:State": "rounds_left",

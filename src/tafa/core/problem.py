@@ -28,6 +28,8 @@ class Features:
     knots: Array | None = None
     # For a user's table: the level of each column of a category, with None for all the rarer ones.
     levels: list[list[str | None]] = field(default_factory=list)
+    # The categories whose levels ascend. Each of their columns says "at least this level".
+    ordered: list[int] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -49,6 +51,12 @@ class Features:
         if self.knots is None:
             return encoded * self.scale[column] + self.offset[column]
         return np.interp(encoded, *self.knots[column, ::-1])
+
+    def codes(self, feature: int) -> Array:
+        """Return the values of a category's columns, in a row for each of its levels."""
+        return (np.tri if feature in self.ordered else np.eye)(
+            len(self.levels[feature]), dtype="f4"
+        )
 
     @cached_property
     def owner(self) -> Array:

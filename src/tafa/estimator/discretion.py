@@ -3,12 +3,17 @@
 The file keeps each category's levels and some quantiles of each number, so both are blurred first.
 """
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from tafa.core import Array, Features
 from tafa.data.user import encoding
 from tafa.estimator.population import Population
+from tafa.runtime.columns import Columns
+from tafa.runtime.values import Spelling
 
 CROWD = 5  # A level or an exact value is kept only if so many groups have it.
 FEW_LEVELS = 10  # A column with no more is a list of choices, and names nobody.
@@ -16,7 +21,7 @@ FEW_LEVELS = 10  # A column with no more is a list of choices, and names nobody.
 MOST_LEVELS, MOST_LEVEL_CELLS = 1000, 50_000_000
 
 
-def describe(cases: Population) -> Features:
+def describe(cases: Population) -> Columns:
     frame = cases.frame.reset_index(drop=True)
     groups = np.arange(len(frame)) if cases.groups is None else cases.groups
     categories = [name for name, column in frame.items() if encoding.is_category(column)]
@@ -27,13 +32,23 @@ def describe(cases: Population) -> Features:
         name: column if name in levels else _blurred(column, _crowds(column, groups))
         for name, column in frame.items()
     }
-    return encoding.describe(pd.DataFrame(blurred), levels)
+    spellings = [cases.spellings[name] for name in frame]
+    ordered = [j for j, name in enumerate(frame) if _is_ranked(levels.get(name), spellings[j])]
+    for j in ordered:
+        levels[frame.columns[j]].sort(key=[*spellings[j].order, None].index)
+    features = replace(encoding.describe(pd.DataFrame(blurred), levels), ordered=ordered)
+    return Columns(features, [replace(each, order=()) for each in spellings])
 
 
 def merged_shares(features: Features, x: Array) -> dict[str, float]:
     """Return the share of the rows that have a merged level, for each category with some."""
     ends = zip(features.names, features.levels, features.starts[1:] - 1, strict=True)
     return {name: float((x[:, end] == 1).mean()) for name, levels, end in ends if None in levels}
+
+
+def _is_ranked(levels: Any, spelling: Spelling) -> bool:
+    """Merged levels have no place in an order."""
+    return bool(levels) and set(levels) <= set(spelling.order)
 
 
 def _crowds(column: pd.Series, groups: Array) -> pd.Series:

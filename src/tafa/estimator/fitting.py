@@ -18,7 +18,6 @@ from tafa.estimator.noninferiority import Margin
 from tafa.estimator.population import Population
 from tafa.estimator.protocols import distilled
 from tafa.estimator.request import Request
-from tafa.runtime.columns import Columns
 from tafa.runtime.model import Model, identity_of
 from tafa.runtime.report import Curve, Report
 from tafa.runtime.sketch import Sketch
@@ -43,8 +42,8 @@ def fit_model(cases: Population, request: Request) -> Fit:
     # Read: each case once, as numbers, in an order that follows from the cases alone.
     request.check()
     cases = cases.distinct()
-    features, target = discretion.describe(cases), request.target(cases)
-    columns = Columns(features, [cases.spellings[name] for name in features.names])
+    columns, target = discretion.describe(cases), request.target(cases)
+    features = columns.features
     cases, recorded = cases.encoded(features, target)
     table = Problem(features, target.task, request.prices, recorded, recorded, None, request.rounds)
     goal, is_default = Goal.of(request.lam, request.budget, target), DefaultLearner.serves(request)

@@ -61,8 +61,9 @@ def _asked(chart: Flowchart, question: Question, readings: list[Reading]) -> tup
         text, answers = f"Is {name} ≤ {reading.show(question.bound)}?", ["yes", "no"]
     else:
         level = levels[question.column - features.starts[feature]]
+        which = "a rare level" if level is None else repr(level)
         text, answers = (
-            f"Is {name} {'a rare level' if level is None else repr(level)}?",
+            f"Is {name} {'at least ' * (feature in features.ordered)}{which}?",
             ["no", "yes"],
         )
     answers[not question.empty_is_low] += " or empty"

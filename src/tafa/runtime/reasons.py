@@ -82,8 +82,8 @@ def _effect(model: Model, now: Array, possible: Array) -> str:
 def _possible_predictions(model: Model, state: State, feature: int) -> Array:
     features = model.features
     columns = slice(*features.starts[feature : feature + 2])
-    if levels := features.levels[feature]:
-        values = np.eye(len(levels))
+    if features.levels[feature]:
+        values = features.codes(feature)
     else:
         assert features.knots is not None
         knots = features.knots[columns, 0]

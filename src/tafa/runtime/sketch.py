@@ -56,5 +56,7 @@ class Sketch:
         ]
         for feature in filter(features.levels.__getitem__, range(len(features))):
             own = slice(*features.starts[feature : feature + 2])
-            numbers[:, own] = np.arange(own.stop - own.start) == x[:, own].argmax(axis=1)[:, None]
+            codes = features.codes(feature)
+            nearest = (x[:, own] @ codes.T - codes.sum(axis=1) / 2).argmax(axis=1)
+            numbers[:, own] = codes[nearest]
         return numbers.astype(np.float32)

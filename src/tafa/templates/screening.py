@@ -42,6 +42,7 @@ class Screen:
             whole.has_blanks,
             None if whole.knots is None else whole.knots[columns],
             [whole.levels[j] for j in self.kept] if whole.levels else [],
+            np.flatnonzero(np.isin(self.kept, whole.ordered)).tolist(),
         )
 
     def rows(self, rows: Rows) -> Rows:

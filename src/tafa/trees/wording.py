@@ -132,6 +132,7 @@ class _Wording:
         if features.levels and features.levels[feature]:
             level = features.levels[feature][node.column - start]
             text = "a rare level" if level is None else json.dumps(level, ensure_ascii=False)
+            text = f"at least {text}" if feature in features.ordered else text
             return f"{subject} is {text}", f"{subject} is not {text}"
         if end - start > 1 and features.knots is None:
             subject += f"[{node.column - start}]"

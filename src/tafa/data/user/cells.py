@@ -29,6 +29,7 @@ class Cells:
     is_price_list: bool = False  # often typed by hand, as 'age: 5' or without the last commas
     # The file's own categories, each with the levels that it names, which never count as empty.
     declared_categories: dict[str, set[str]] = field(default_factory=dict)
+    declared_orders: dict[str, list[str]] = field(default_factory=dict)  # of ordered categories
     declared_units: dict[str, str] = field(default_factory=dict)  # of what the file calls numbers
     heading: Sequence[str] = ()  # what stands above the names, and not at the margin as a title
     options: ReadOptions = DEFAULTS

@@ -171,7 +171,8 @@ class ColumnReader:
             kept = {*kept, "NA"}
         empty = (EMPTY - kept) | missing
         levels = levels_of([text for text in texts if text not in empty])
-        self.spellings[name] = Spelling("category")
+        order = (levels[x] for x in self.cells.declared_orders.get(name, ()) if x in levels)
+        self.spellings[name] = Spelling("category", order=tuple(dict.fromkeys(order)))
         spellings: dict[str, str] = {}
         for text in levels.values():
             if (other := spellings.setdefault(loosely(level(text)), text)) != text:

@@ -30,7 +30,10 @@ def read_frame(given: pd.DataFrame) -> ReadFrame:
     cells = Cells(list(texts), list(texts.values()), range(len(given)), ",", "row")
     for name, own in texts.items():
         if given[name].dtype == "category":
-            cells.declared_categories[name] = set(own) - {""}
+            cells.declared_categories[name], levels = set(own) - {""}, given[name].cat
+            cells.declared_orders[name] = [
+                as_text(x) for x in levels.categories.to_numpy() if levels.ordered
+            ]
         elif _are_few_codes(own):
             cells.declared_categories[name] = set()
     reader, columns = ColumnReader(cells), {}

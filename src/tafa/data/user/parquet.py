@@ -34,15 +34,18 @@ def read_columns(file: BinaryIO, cells: Cells) -> None:
     cells.names = [tidy(field.name) for field in fields]
     columns, categories = zip(cells.names, cells.columns, strict=True), _categories(stored)
     cells.declared_categories = {name: set(x) - {""} for name, x in columns if name in categories}
+    for name, column in zip(cells.names, kept, strict=True):
+        if categories.get(name) and pa.types.is_dictionary(column.type):
+            cells.declared_orders[name] = as_texts(column.combine_chunks().dictionary, None)
 
 
-def _categories(stored: Any) -> set[str]:
-    """Parquet itself keeps only categories of text. The schema that Arrow adds has the others."""
+def _categories(stored: Any) -> dict[str, bool]:
+    """Say whether each is ordered. Only the schema that Arrow adds has categories of numbers."""
     schema = stored.schema_arrow
     if written := (stored.metadata.metadata or {}).get(b"ARROW:schema"):
         with suppress(pa.ArrowException, ValueError):
             schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(written)))
-    return {tidy(field.name) for field in schema if pa.types.is_dictionary(field.type)}
+    return {tidy(x.name): x.type.ordered for x in schema if pa.types.is_dictionary(x.type)}
 
 
 def as_texts(column: Any, decimal: str | None) -> list[str]:

@@ -13,7 +13,8 @@ from tafa.methods.auto.rules import Rule, adaptive_rules, fixed_rules
 from tafa.runtime.blend import Blend
 
 ANCHORS = 4  # λ at which every kind of rule is tried
-PASSES, GAPS = 4, 4  # Each pass tries a λ within each of the widest gaps in cost.
+PASSES, TRIES = 2, 8  # Each pass shares its tries among the widest gaps in cost.
+LEAP, LEAP_FACTORS = 1.8, (0.4, 0.55, 0.7, 0.85, 1.0, 1.25)  # in cost, and then on the leap's λ
 MOST_POINTS = 16
 
 
@@ -29,10 +30,10 @@ class Spot(NamedTuple):
 def sweep(shared: Prepared, only_fixed: bool) -> list[tuple[float, Choice]]:
     """Return policies from the cheapest on, each with a λ for which it is about the best."""
     adaptive = _adaptive(shared)
-    costs, logs = np.transpose(sorted((x.cost, np.log(x.lam)) for x in adaptive))
+    costs, logs = np.transpose(sorted((x.cost, -np.log(x.lam)) for x in adaptive))
     fixed = []
     for spot in _measured(shared, [(0, x) for x in fixed_rules(shared.whole, 0, np.inf)]):
-        lam = float(f"{np.exp(np.interp(spot.cost, costs, logs)):.3g}")
+        lam = float(f"{np.exp(-np.interp(spot.cost, costs, logs)):.3g}")
         fixed.append(spot._replace(lam=lam, rule=spot.rule._replace(lam=lam)))
     if shared.folds[1:]:
         pooled = shared.costs([each.rule for each in adaptive])
@@ -56,17 +57,32 @@ def _adaptive(shared: Prepared) -> list[Spot]:
     ]
     for _ in range(PASSES):
         # Quality changes fastest at low costs, which the square root spreads out.
-        gaps = sorted(pairwise(spots), key=lambda x: -abs(x[0].cost ** 0.5 - x[1].cost ** 0.5))
-        spots += _measured(shared, [_between(*gap) for gap in gaps[:GAPS]])
-        spots.sort(key=lambda each: each.lam)
-    return spots
+        widths = np.abs(np.diff(np.sqrt([each.cost for each in spots]))) + 1e-9
+        widths[widths < widths.max() / 3] = 0
+        counts = (TRIES * widths / widths.sum()).round().astype(int)
+        gaps = zip(spots, spots[1:], counts, strict=False)
+        if tries := [each for gap in gaps for each in _between(*gap)]:
+            spots = sorted(spots + _measured(shared, tries), key=lambda each: each.lam)
+    dear, cheap = max(pairwise(spots), key=lambda pair: pair[0].cost - pair[1].cost)
+    return spots + _across(shared, dear, cheap) if dear.cost > LEAP * cheap.cost else spots
 
 
-def _between(dear: Spot, cheap: Spot) -> tuple[float, Rule]:
-    """It takes the rule with the shorter opening, since every case pays for that in full."""
-    lam = float(f"{np.sqrt(dear.lam * cheap.lam):.3g}")
+def _across(shared: Prepared, dear: Spot, cheap: Spot) -> list[Spot]:
+    """The cost leaps where all cases want one dear test. Cheap ones can tell who goes without."""
+    rule = Rule(dear.rule.lam, dearest=(dear.cost - cheap.cost) / 2)
+    tries = [
+        (float(f"{dear.lam * factor:.3g}"), rule._replace(lam=rule.lam * factor, opening=length))
+        for factor in LEAP_FACTORS
+        for length in (1, 3)
+    ]
+    return _measured(shared, tries)
+
+
+def _between(dear: Spot, cheap: Spot, count: int) -> list[tuple[float, Rule]]:
+    """They take the rule with the shorter opening, since every case pays for that in full."""
     spot = min(dear, cheap, key=lambda each: each.rule.opening)
-    return lam, spot.rule._replace(lam=spot.rule.lam * lam / spot.lam)
+    lams = (float(f"{lam:.4g}") for lam in np.geomspace(dear.lam, cheap.lam, count + 2)[1:-1])
+    return [(lam, spot.rule._replace(lam=spot.rule.lam * lam / spot.lam)) for lam in lams]
 
 
 def _measured(shared: Prepared, tries: list[tuple[float, Rule]]) -> list[Spot]:

@@ -1,6 +1,7 @@
 """One column for each feature. LightGBM prices columns, so it would charge for each level."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,11 @@ class Columns:
         self.categories: list[int] = []
         # Halfway between the two values of a level or a step.
         self.middle = (np.fmin.reduce(train.x) + np.fmax.reduce(train.x)).astype(float) / 2
-        for start, end in zip(features.starts[:-1], features.starts[1:], strict=True):
+        for feature, (start, end) in enumerate(pairwise(features.starts)):
+            if feature in features.ordered and end - start > 1:
+                self.runs.append(range(start + 1, end))  # Every value is at least the lowest.
+                self.middle[start:end] = 0.5
+                continue
             block = train.x[~np.isnan(train.x[:, start]), start:end]
             is_category = np.isin(block, (0, 1)).all() and (block.sum(axis=1) == 1).all()
             if end - start > 1 and is_category:

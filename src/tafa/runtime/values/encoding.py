@@ -18,7 +18,7 @@ def encode_column(features: Features, feature: int, values: Array) -> Array:
         places = {text: place for place, text in enumerate(levels)}
         others = repeat(places.get(None, -1))
         codes = np.fromiter(map((places | {None: -1}).get, values, others), int, len(values))
-        return np.vstack([np.eye(len(levels)), np.full(len(levels), np.nan)], dtype="f4")[codes]
+        return np.vstack([features.codes(feature), np.full(len(levels), np.nan)], dtype="f4")[codes]
     own = range(*features.starts[feature : feature + 2])
     return np.where(np.isnan(values), np.nan, [features.encoded(c, values) for c in own]).T
 
@@ -28,8 +28,9 @@ def encode_value(features: Features, feature: int, value: Any) -> list[float]:
     if levels := features.levels[feature]:
         if value is None or (value not in levels and None not in levels):
             return [np.nan] * len(levels)
-        own = value if value in levels else None
-        return [float(each == own) for each in levels]
+        own = levels.index(value if value in levels else None)
+        ones = own + 1 if feature in features.ordered else 1
+        return [0.0] * (own + 1 - ones) + [1.0] * ones + [0.0] * (len(levels) - own - 1)
     if feature not in (lists := _KNOTS.get(features) or _KNOTS.setdefault(features, {})):
         assert features.knots is not None
         lists[feature] = features.knots[slice(*features.starts[feature : feature + 2])].tolist()

@@ -1,5 +1,6 @@
 """How a column wrote its values. A model keeps this, and reads later values in the same way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -24,6 +25,7 @@ class Spelling:
     unit: str = ""
     decimal: str | None = None
     date_order: str | None = None
+    order: Sequence[str] = ()  # the levels of a category that was declared to be ordered
 
 
 def number_in(given: Any) -> tuple[str, float]:
