@@ -35,14 +35,13 @@ def main():
     content = {"format_version": 1, "machine": platform.machine(), "ratios": ratios}
     write_text(path, json.dumps(content | {"missing": skipped}, indent=2) + "\n")
     print(f"Written to {path}")
+    is_good = run_default(study.layout.root)
     try:
-        is_default_good = run_default(study.layout.root) & run_clinic(study.layout.root)
+        is_good &= run_clinic(study.layout.root)
     except FileNotFoundError as error:
-        print(f"the default was not measured, for lack of {error.filename}")
+        print(f"the clinic was not measured, for lack of {error.filename}")
         return 1
-    return int(
-        not is_default_good or bool(skipped) or any(ratio["met"] is False for ratio in ratios)
-    )
+    return int(not is_good or bool(skipped) or any(ratio["met"] is False for ratio in ratios))
 
 
 if __name__ == "__main__":

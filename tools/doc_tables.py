@@ -7,12 +7,13 @@ clinic_tables.py or benchmark_tables.py.
 import json
 import re
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 import pandas as pd
 
+from benchmarks.default.honesty import by_condition
+from benchmarks.default.run import FORMAT_VERSION
 from benchmarks.default.tables import LAMS
-from benchmarks.default.targets import mean_of, targets
 from tafa.core.files import write_text
 from tafa.study.planning.graph import JobGraph
 from tafa.study.report import authors
@@ -212,12 +213,11 @@ def benchmarks():
     return Table(["Ratio", "Measured", "Target"], rows)
 
 
-def _default():
-    return json.loads((PUBLISHED / "default.json").read_text("utf-8"))
-
-
-def default_targets():
-    return clinic_tables.targets_table(targets(_default()))
+def _default(part):
+    found = json.loads((PUBLISHED / "default.json").read_text("utf-8"))
+    if found["format_version"] != FORMAT_VERSION or part not in found:
+        raise LookupError(f"run `python -m benchmarks.default.run {part}`, and publish its file")
+    return found[part]
 
 
 def default_tables():
@@ -228,21 +228,71 @@ def default_tables():
             f"{each['seconds'][0]:.1f} ({each['seconds'][1]:.1f})",
             fixed(1000 * each["live_seconds"], 2),
         ]
-        for name, each in _default()["tables"].items()
+        for name, each in _default("tables").items()
     ]
     lams = [f"λ = {lam:g}" for lam in LAMS]
     return Table(["Table", *lams, "Seconds (the rivals')", "Live case, ms"], rows)
 
 
+def default_together():
+    rows = [
+        [
+            name,
+            fixed(each["rewards"][0]),
+            gap((each["rewards"][0] - each["rewards"][1], each["error"])),
+            "{:.0f} ({:.0f})".format(*each["seconds"]),
+        ]
+        for name, each in _default("together").items()
+    ]
+    return Table(["Table", "Reward", "Lead over the planner", "Seconds (the planner's)"], rows)
+
+
 def default_open():
-    found, rows = _default(), []
-    released = {f"{name}, release 1b07651": x for name, x in found["released"]["open"].items()}
-    for name, splits in sorted((found["open"] | released).items()):
-        keys = "auroc", "log_loss", "cost", "boosted_auroc"
-        rows.append([name, *(fixed(mean_of(splits, k)) if k in splits[0] else "" for k in keys)])
-    return Table(
-        ["Table", "AUROC", "Log loss", "Cost", "AUROC of boosted trees on all features"], rows
+    keys = "auroc", "log_loss", "cost", "boosted_auroc"
+    rows = [[name, *(fixed(each[key]) for key in keys)] for name, each in _default("open").items()]
+    head = ["Table", "AUROC", "Log loss", "Cost", "AUROC of boosted trees on all features"]
+    return Table(head, rows)
+
+
+def default_fit_time():
+    ratios = [each["seconds"][0] / each["seconds"][1] for each in _default("tables").values()]
+    wide, narrow = _default("wide")
+    return (
+        f"A fit takes {median(ratios):.1f} times the rivals' processor time on the median table, "
+        f"and {max(ratios):.1f} times at most.\nOn 200 rows, 1,000 features take "
+        f"{wide / narrow:.1f} times as long as 100."
     )
+
+
+def default_runtime():
+    found = _default("runtime")
+    start = f"{1000 * found['start_seconds']:.0f} ms ({1000 * found['numpy_seconds']:.0f} ms)"
+    row = f"{rounded(1e6 * found['row_seconds'])} µs a row"
+    tasks = {
+        "Starting Python, loading and one live case (`import numpy` alone)": (start, "start"),
+        "`predict` on a million rows, which are 240 MB themselves": (row, "batch"),
+    }
+    rows = [[x, time, f"{found[f'{key}_megabytes']:,.0f} MB"] for x, (time, key) in tasks.items()]
+    return Table(["With a model of 30 features", "Processor time", "Peak memory"], rows)
+
+
+def default_honesty():
+    table = by_condition(_default("honesty"))[["fits", "loss_held", "cost_held", "covered"]]
+    rows = [
+        [name, str(fits), *("" if pd.isna(x) else f"{x:.0%}" for x in shares)]
+        for name, fits, *shares in table.itertuples()
+    ]
+    held = [f"95% interval holds the {key}" for key in ("loss", "cost")]
+    return Table(["Condition", "Fits", *held, "90% prediction intervals cover"], rows)
+
+
+def default_blanks():
+    rows = [
+        [name, cause, gap((each["promised"], each["margin"])), fixed(each["real"])]
+        for name, causes in _default("blanks").items()
+        for cause, each in causes.items()
+    ]
+    return Table(["Table", "The blanks depend on", "Promised reward", "Real reward"], rows)
 
 
 def cost_of_a_seed():

@@ -1,1 +1,1 @@
-"""The estimators' default on real tables, beside two rivals made of LightGBM alone."""
+"""The estimators' default: its rewards beside rivals, its speed, and the honesty of its figures."""

@@ -1,31 +1,27 @@
-"""Fits the default and scores it on test rows. It uses only what the first release had.
+"""Fits the default and scores it on test rows."""
 
-To record that release's figures, put its `src` folder on PYTHONPATH and run this module.
-"""
-
-import json
 import time
 import warnings
-from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import tafa
 from benchmarks.default.rivals import Bills, losses
-from benchmarks.default.tables import LAMS, TABLES, Table
+from benchmarks.default.tables import Table
 
-RELEASED = Path(__file__).with_name("released.json")
-SPLIT = 1  # the default was developed on split 0
-OPEN_SPLITS = range(5)  # for fits that are given neither λ nor a budget
-PRICED = "heart", "thyroid"
+SPLIT = 2  # The default was developed on earlier splits.
 warnings.filterwarnings("ignore", ".*(far outside the training|in training)")  # some test rows are
 
 
-def fitted(train: Table, lam: float | None):
-    """The model, and the processor time of its fit. `lam` is for a mean price of 1."""
+def fitted(train: Table, lam: float | None, **settings):
+    """Return the model, and the processor time of its fit. `lam` is for a mean price of 1.
+
+    Blanks count as results, because the test rows keep theirs and the rivals use them.
+    """
     kind = tafa.AcquisitionRegressor if train.is_regression else tafa.AcquisitionClassifier
-    model = kind(lam=lam and lam / train.price.mean(), prices=train.prices, random_state=0)
+    usual = {"prices": train.prices, "informative_blanks": True, "random_state": 0}
+    model = kind(lam=lam and lam / train.price.mean(), **usual | settings)
     start = time.process_time()
     with warnings.catch_warnings(action="ignore"):  # of columns that look like the target
         model.fit(train.x, train.y)
@@ -46,29 +42,8 @@ def auroc(y: np.ndarray, chances: np.ndarray) -> float:
     return float(roc_auc_score(y, scores, multi_class="ovr"))
 
 
-def open_figures(name: str, split: int) -> dict[str, float]:
-    """With nothing but the table and its prices. The cost is a share of that of all features."""
-    figures = []
-    for train, test in TABLES[name]().splits(split):
-        model = fitted(train, None)[0]
-        loss, cost = bills(model, train, test)
-        area = auroc(test.y, predictions(model, test))
-        figures.append([area, loss.mean(), cost.mean() / train.price.sum()])
-    return dict(zip(("auroc", "log_loss", "cost"), np.mean(figures, axis=0).tolist(), strict=True))
-
-
-def mean_rewards(name: str) -> list[float]:
-    splits = list(TABLES[name]().splits(SPLIT))
-
-    def rewards(lam: float, train: Table, test: Table) -> np.ndarray:
-        return bills(fitted(train, lam)[0], train, test).rewards(lam / train.price.mean())
-
-    return [float(np.concatenate([rewards(lam, *each) for each in splits]).mean()) for lam in LAMS]
-
-
-if __name__ == "__main__":
-    recorded = {
-        "rewards": {name: mean_rewards(name) for name in TABLES},
-        "open": {name: [open_figures(name, split) for split in OPEN_SPLITS] for name in PRICED},
-    }
-    RELEASED.write_text(json.dumps(recorded, indent=1) + "\n", "utf-8")
+def stated(model) -> dict[str, float]:
+    """Return the model's own loss and cost, each with the margin of its 95% interval."""
+    own = model.curve_.query("chosen").iloc[0]
+    margins = {f"{key}_margin": own[f"{key}_high"] - own[key] for key in ("loss", "cost")}
+    return {key: float(x) for key, x in (own[["loss", "cost"]].to_dict() | margins).items()}

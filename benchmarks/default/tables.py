@@ -72,11 +72,14 @@ def _heart() -> Table:
     return table._replace(y=table.y > 0, prices=list(prices.values()))
 
 
+def thyroid_in_full() -> Table:
+    return _joined(["thyroid/ann-train.data", "thyroid/ann-test.data"], "column22")
+
+
 def _thyroid() -> Table:
     """Without the last feature, which is computed from two others and has no price."""
-    parts = [_file(f"thyroid/ann-{p}.data", "column22", ["column21"]) for p in ("train", "test")]
-    x, y = pd.concat([part.x for part in parts]), np.concatenate([part.y for part in parts])
-    return Table(x, y, prices=list(read_prices(_path("thyroid/ann-thyroid.cost")).prices.values()))
+    table, prices = thyroid_in_full(), read_prices(_path("thyroid/ann-thyroid.cost")).prices
+    return Table(table.x.drop(columns="column21"), table.y, prices=list(prices.values()))
 
 
 def _joined(names: list[str], target: str) -> Table:
