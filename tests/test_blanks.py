@@ -91,7 +91,7 @@ def test_draws_keep_how_the_columns_go_together_and_stay_in_their_part(is_regres
     x, y = whole.copy(), y if is_regression else (y > 0).astype(int)
     x[:, 1:][rng.random((4000, 2)) > np.where(y > 0, 0.9, 0.3)[:, None]] = np.nan
     fold, problem = Fold(np.arange(3000), np.arange(3000, 4000)), problem_of(x, y)
-    drawn = blanks.filled(problem, np.array([False, True, True]), [fold], rng).x
+    drawn = blanks.filled(problem, np.array([False, True, True]), [fold.held], rng).x
     np.testing.assert_allclose(np.corrcoef(drawn.T, y), np.corrcoef(whole.T, y), atol=0.04)
     np.testing.assert_allclose(drawn.mean(axis=0), whole.mean(axis=0), atol=0.06)
     assert not set(drawn[fold.held, 1]) & set(drawn[fold.train, 1])

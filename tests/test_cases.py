@@ -56,7 +56,7 @@ def test_another_process_resumes_it_and_another_model_refuses_it(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"tafa_case": 2}, "upgrade"),
+        ({"tafa_case": 3}, "upgrade"),
         ({"results": 7}, "damaged"),
         ({"rounds": -1}, "its number of rounds is -1"),
         ({"results": [["age", "old"]]}, "column 'age': 'old' is not a number"),

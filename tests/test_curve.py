@@ -134,8 +134,8 @@ def followed_by_hand(summary, row):
     lines, tests = summary.split("\n\n")[1].splitlines(), []
     while True:
         text = lines[0].split(": ", 1)[1] if lines[0][0] in "├└" else lines[0]
-        if text.startswith("Decide"):
-            return tests, text.split()[1].rstrip(",")
+        if text.startswith("Answer"):
+            return tests, text.split("'")[1]
         if text.startswith("Order"):
             order, text = text.removeprefix("Order ").split(". ", 1)
             tests += order.split(", ")

@@ -16,7 +16,7 @@ from tafa.core import Rows, Task
 from tafa.core.decisions import DecisionTask
 from tafa.data.folds import stratified
 from tafa.data.splits import split
-from tafa.data.user.error_costs import cost_matrix
+from tafa.data.user.error_costs import cost_table
 from tafa.estimator.population import Population
 from tests import clinic
 
@@ -124,11 +124,11 @@ def test_every_way_to_write_the_costs_gives_one_matrix(given, tmp_path):
     if isinstance(given, str):
         (tmp_path / "costs.csv").write_text(given, encoding="utf-8")
         given = tmp_path / "costs.csv"
-    assert cost_matrix(given, ["died", "lived"]).tolist() == [[0, 50], [5, 0]]
+    assert cost_table(given, ["died", "lived"])[0].tolist() == [[0, 50], [5, 0]]
 
 
 def test_a_label_matches_however_its_number_is_written():
-    assert cost_matrix({"1": 9, 0: 1}, [0.0, 1.0]).tolist() == [[0, 1], [9, 0]]
+    assert cost_table({"1": 9, 0: 1}, [0.0, 1.0])[0].tolist() == [[0, 1], [9, 0]]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import pytest
 from tafa import AcquisitionClassifier, AcquisitionRegressor, TafaError, load
 from tafa.core.files import atomic
 from tafa.data.user import ReadOptions, limits, read_table
-from tafa.data.user.error_costs import cost_matrix
+from tafa.data.user.error_costs import cost_table
 from tafa.data.user.frames import read_frame
 from tafa.data.user.labelled import read_labelled
 from tafa.data.user.suspects import suspects
@@ -208,22 +208,22 @@ PLAIN, TURNED = "no,0,100\nyes,1000,0\n", "no,0,1000\nyes,100,0\n"
 )
 def test_a_table_of_error_costs_is_read_by_its_label(corner, rows):
     Path("costs").write_text(f"{corner},no,yes\n{rows}", encoding="utf-8")
-    assert cost_matrix("costs", ["no", "yes"]).tolist() == [[0, 100], [1000, 0]]
+    assert cost_table("costs", ["no", "yes"])[0].tolist() == [[0, 100], [1000, 0]]
 
 
 def test_the_columns_of_error_costs_are_known_by_what_they_hold():
     Path("costs").write_text("yes,no,actual,remark\n100,0,no,checked\n0,1000,yes,\n")
-    assert cost_matrix("costs", ["no", "yes"]).tolist() == [[0, 100], [1000, 0]]
+    assert cost_table("costs", ["no", "yes"])[0].tolist() == [[0, 100], [1000, 0]]
     Path("costs").write_text("actual,no\nno,0\nyes,1000\n")
     with pytest.raises(TafaError, match="the row of 'no': nothing is given for the class 'yes'"):
-        cost_matrix("costs", ["no", "yes"])
+        cost_table("costs", ["no", "yes"])
 
 
 def test_a_frame_of_error_costs_is_read_by_the_names_of_its_axes():
     turned = pd.DataFrame({"no": [0, 100], "yes": [1000, 0]}, index=["no", "yes"])
     by_answer = pd.Series({"no": 1000, "yes": 100}).rename_axis("predicted")
     for given in (turned.rename_axis("predicted"), turned.rename_axis(columns="actual"), by_answer):
-        assert cost_matrix(given, ["no", "yes"]).tolist() == [[0, 100], [1000, 0]]
+        assert cost_table(given, ["no", "yes"])[0].tolist() == [[0, 100], [1000, 0]]
 
 
 @pytest.mark.parametrize(
@@ -232,7 +232,7 @@ def test_a_frame_of_error_costs_is_read_by_the_names_of_its_axes():
 def test_a_label_that_leaves_the_direction_open_is_refused(corner):
     Path("costs").write_text(f"{corner},no,yes\n{PLAIN}", encoding="utf-8")
     with pytest.raises(TafaError, match="does not say whether the rows are true classes"):
-        cost_matrix("costs", ["no", "yes"])
+        cost_table("costs", ["no", "yes"])
 
 
 def test_notes_and_errors_are_data_and_a_users_text_is_never_taken_for_a_flag(run):

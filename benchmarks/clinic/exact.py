@@ -1,11 +1,12 @@
 """Small problems whose best policy can be worked out exactly."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit, ndtri
 
 
@@ -15,7 +16,22 @@ class Exact:
 
     joint: np.ndarray  # the chance of each result of each test, and last of each class
     prices: list[float]
-    error_costs: np.ndarray  # true × answered
+    error_costs: np.ndarray  # true × answered; a column past the classes is that of referring
+    requires: tuple[tuple[int, int], ...] = ()  # a test, and one that it must wait for
+    unavailable: tuple[int, ...] = ()  # The fit is not told of these.
+
+    @property
+    def answers(self) -> list:
+        return [*range(len(self.error_costs)), "refer"][: self.error_costs.shape[1]]
+
+    @property
+    def settings(self) -> dict:
+        """The arguments that tell an estimator of it."""
+        return {
+            "prices": self.prices,
+            "error_costs": pd.DataFrame(self.error_costs, columns=self.answers),
+            "requires": {test: [other] for test, other in self.requires},
+        }
 
     @property
     def results(self) -> np.ndarray:
@@ -28,8 +44,9 @@ class Exact:
 
     def expected_total(self, model) -> float:
         """Tests plus errors, with no sampling noise."""
-        found, chances = model.acquire(self.results), self.joint.reshape(len(self.results), -1)
-        errors = self.error_costs[:, found["prediction"]].T
+        found = model.acquire(self.results, unavailable=self.unavailable)
+        chances = self.joint.reshape(len(self.results), -1)
+        errors = self.error_costs[:, list(map(self.answers.index, found["prediction"]))].T
         return float((chances * (errors + found["cost"].to_numpy()[:, None])).sum())
 
     def optimum(self, max_rounds: int | None) -> float:
@@ -42,9 +59,11 @@ class Exact:
             classes = cells.reshape(-1, cells.shape[-1]).sum(axis=0)
             options, left = (
                 [(classes @ self.error_costs).min()],
-                [j for j, x in enumerate(seen) if x is None],
+                [j for j, x in enumerate(seen) if x is None and j not in self.unavailable],
             )
             for order in _orders(left, rounds, max_rounds):
+                if any(a in order and seen[b] is None and b not in order for a, b in self.requires):
+                    continue
                 total = classes.sum() * sum(self.prices[j] for j in order)
                 for results in product((0, 1), repeat=len(order)):
                     new = dict(zip(order, results, strict=True))
@@ -167,3 +186,20 @@ PROBLEMS = {
     "lopsided": Measured(0.05, [1, 0.7, 3, 1.5], [1, 1, 40, 9], np.array([[0, 200], [2000, 0]])),
     **{f"random {seed}": random_problem(seed) for seed in range(6)},
 }
+
+
+def under_rules(problem: Exact) -> dict[str, Exact]:
+    """Return the problem with referral, with a prerequisite, and with a test unavailable.
+
+    Each rule is set where it bites: on the test whose loss raises the optimum most.
+    """
+    tests = range(len(problem.prices))
+    harms = [replace(problem, unavailable=(test,)).optimum(None) for test in tests]
+    idlest, *_, best = np.argsort(harms, kind="stable").tolist()
+    classes = problem.joint.reshape(-1, problem.joint.shape[-1]).sum(axis=0)
+    referral = np.full(len(classes), round(0.7 * (classes @ problem.error_costs).min()))
+    return {
+        "referral": replace(problem, error_costs=np.column_stack([problem.error_costs, referral])),
+        "prerequisite": replace(problem, requires=((best, idlest),)),
+        "unavailable": replace(problem, unavailable=(best,)),
+    }

@@ -50,11 +50,13 @@ def _opened(model: Model, arguments: Namespace) -> Case:
     if not (arguments.case and arguments.case.exists()):
         if corrections:
             raise TafaError("--correct needs --case, with the file of a case that has begun")
-        return Case(model, known)
+        return Case(model, known, arguments.unavailable)
     with naming(arguments.case):
         case = Case.resumed(model, arguments.case.read_bytes())
         for name in (each for each in known if not case.has(each)):
             raise TafaError(f"the case began without '{name}', so --known cannot add it now")
+        for name in arguments.unavailable:
+            case.rule_out(name)
         for name, value in corrections.items():
             case.correct(name, value)
     return case

@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from tafa.core.sampling import random_stream
 from tafa.estimator import blanks, findings, search, wording
+from tafa.estimator.audit import Audit
 from tafa.estimator.curve import curve_of
 from tafa.estimator.fitting import Fit, fit_model, margin_on, scoring_of
 from tafa.estimator.held_out import HeldOut
@@ -61,12 +64,25 @@ class Comparison:
             truth = model.target.decode(outcome.rows.y)
             share = outcome.rows.mean((low <= truth) & (truth <= high))
             found.append(Finding("coverage", {"share": share}))
-        return wording.remarks(model, [*found, *findings.about_columns(model.report)])
+        found += [each for each in self.audit.findings if "gain" in each.fields]
+        return wording.remarks(model, [*found, *findings.lasting(model.report)])
 
     @property
     def dots(self) -> list[Dot]:
         names = "this policy", "best fixed set", "buying everything", "buying nothing"
         return [_dot(name, self._lines[name]) for name in names]
+
+    @cached_property
+    def audit(self) -> Audit:
+        held, model = self._held, self.model
+        pairs = zip(held.agents(self.fit.chosen), held.folds, strict=True)
+        logs = [rollout(agent, fold, fold.valid) for agent, fold in pairs]
+        bought, rounds = (
+            np.concatenate(x) for x in zip(*((x.bought, x.rounds) for x in logs), strict=True)
+        )
+        outcomes = held.outcome(self.fit.chosen), held.outcome(self._fixed)
+        blank = blanks.blanks_of(model.features, held.recorded)
+        return Audit(model, outcomes[0], bought, blank, rounds, outcomes[1])
 
     def curves(self) -> dict[str, list[Dot]]:
         """Return that of fixed sets, and the model's own."""
@@ -111,14 +127,16 @@ class Comparison:
 
     @cached_property
     def _held(self) -> HeldOut:
-        fit, target = self.fit, self.model.target
+        fit, target, guarantee = self.fit, self.fit.held.target, self.fit.held.guarantee
         if self.test is None:
             return fit.held
         cases, recorded = self.test.encoded(self.model.features, target)
         table, rng = self.model.problem(recorded), random_stream(self.request.seed, "test draws")
         rows = blanks.filled(table, fit.unordered, (), rng)
         scoring = scoring_of(self.request, target, cases, rows)
-        return HeldOut([replace(fit.held.folds[0], valid=rows)], recorded.x, target, scoring)
+        return HeldOut(
+            [replace(fit.held.folds[0], valid=rows)], recorded.x, target, scoring, guarantee
+        )
 
     @cached_property
     def _margin(self) -> Margin:
@@ -147,7 +165,7 @@ class Comparison:
         return dict([("this policy", self._own), *blanked, fixed, everything, nothing])
 
     def _scores(self, trial: Trial) -> Scores:
-        return self._held.scores(self._held.outcome(trial))
+        return self._held.scores(trial)
 
     def _of_point(self, point: Point) -> Scores:
         trial = Trial(point.method, point.lam, point.agent, [point.agent])

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from tafa.core.text import aligned, money
 from tafa.estimator.moving import protocol_of
-from tafa.estimator.wording import summary
+from tafa.estimator.wording import path_of, summary
 from tafa.runtime.intervals import OUTDATED
 from tafa.runtime.loading import load_model
 from tafa.templates.screening import ScreenedPolicy
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
     print(aligned([["feature", "price alone", "bought for"], *rows]))
     print("\nThe commonest paths:")
     for path, share in usage.paths:
-        print(f"{share:7.1%}  {' → '.join(names[j] for j in path) or 'nothing'}")
+        print(f"{share:7.1%}  {path_of(model, path)}")
     policy = model.agent.policy
     policy = policy.inner if isinstance(policy, ScreenedPolicy) else policy
     if isinstance(policy, TreePolicy):

@@ -51,7 +51,10 @@ def run(arguments: Namespace) -> None:
     asked = {name: getattr(arguments, name) for name in Request._fields if name in arguments}
     informative = _informative(arguments.informative_blanks, list(frame.columns))
     request = Request(**asked)._replace(
-        prices=prices, hints=options, informative_blanks=informative
+        prices=prices,
+        hints=options,
+        informative_blanks=informative,
+        min_recall=_recalls(arguments.min_recall),
     )
     if sys.stderr.isatty():
         request = request._replace(tell=lambda stage: print(f"{stage} ...", file=sys.stderr))
@@ -67,7 +70,7 @@ def run(arguments: Namespace) -> None:
     if arguments.report:
         from tafa.cli import page  # Matplotlib is slow to import
 
-        write_text(arguments.report, page.html(report, table.name, cases.target))
+        write_text(arguments.report, page.of_fit(report, table.name, cases.target))
         print(f"Saved the report to {arguments.report}")
 
 
@@ -80,6 +83,13 @@ def _split(cases: Population, arguments: Namespace) -> tuple[Population, Populat
     )
     train, test = split(stratified(rows, task, rng), arguments.test_share, rng)
     return cases.rows(train), cases.rows(test) if len(test) else None
+
+
+def _recalls(given: list[str]) -> dict[str, float] | None:
+    try:
+        return {label: float(share) for label, share in (x.rsplit("=", 1) for x in given)} or None
+    except ValueError:
+        raise TafaError("--min-recall takes CLASS=SHARE, as in died=0.95") from None
 
 
 def _informative(given: list[str], names: list[str]) -> bool | list[str]:

@@ -21,6 +21,8 @@ EXAMPLES = {
         "predict model.tafa new.csv -o answers.csv",
         "predict model.tafa new.csv --known age",
     ],
+    "evaluate": ["evaluate model.tafa later.csv --by sex --report audit.html"],
+    "next": ["next model.tafa open.csv --id patient -o orders.csv"],
     "ask": [
         "ask model.tafa",
         "ask model.tafa --known age=63 --known sex=f",
@@ -70,10 +72,30 @@ def build_parser() -> Parser:
     predict.add_argument(
         "-o", "--output", type=Path, help="CSV, TSV, xlsx or Parquet; by default it is printed"
     )
-    _add_list(predict, "--known", "COLUMN", "a feature that is free from the start")
-    _add_list(predict, "--drop", "COLUMN", "a spare column, to ignore without a note")
+    evaluate = command("evaluate", "score a model on cases whose truth is known", "model", "table")
+    evaluate.add_argument("--target", metavar="COLUMN", help="by default that of the fit")
+    evaluate.add_argument(
+        "--by", metavar="COLUMN", help="also score the rows with each value of it"
+    )
+    _add_population(evaluate)
+    evaluate.add_argument(
+        "--report", type=Path, metavar="FILE", help="write a one-page HTML report"
+    )
+    evaluate.add_argument("-o", "--output", type=Path, help="save the figures as a table")
+    orders = command(
+        "next", "say what to order now, where a blank is not measured yet", "model", "table"
+    )
+    orders.add_argument(
+        "-o", "--output", type=Path, help="CSV, TSV, xlsx or Parquet; by default it is printed"
+    )
+    orders.add_argument("--id", metavar="COLUMN", help="a column that names each case, to copy")
+    for each in (predict, evaluate, orders):
+        _add_list(each, "--known", "COLUMN", "a feature that is free from the start")
+        _add_list(each, "--unavailable", "COLUMN", "a test that no case can have")
+        _add_list(each, "--drop", "COLUMN", "a spare column, to ignore without a note")
     ask = command("ask", "work through one case, question by question", "model")
     _add_list(ask, "--known", "NAME=VALUE", "a value that is free from the start")
+    _add_list(ask, "--unavailable", "NAME", "a test that this case cannot have")
     ask.add_argument("--case", type=Path, metavar="FILE", help="keep the case here, and resume it")
     _add_list(ask, "--correct", "NAME=VALUE", "a new value for a result of that case")
     command("explain", "say what a model buys", "model")
@@ -109,8 +131,10 @@ def _add_fitting(fit: argparse.ArgumentParser) -> None:
     )
     fit.add_argument("--max-rounds", type=int, metavar="N", help="order tests in at most N rounds")
     fit.add_argument("--scoring", metavar="NAME", help="a scikit-learn scorer, such as roc_auc")
-    fit.add_argument("--weights", metavar="COLUMN", help="how much each row counts")
-    fit.add_argument("--groups", metavar="COLUMN", help="rows that share it are never split apart")
+    _add_list(
+        fit, "--min-recall", "CLASS=SHARE", "the share of a class to find, with 95%% confidence"
+    )
+    _add_population(fit)
     _add_list(fit, "--informative-blanks", "COLUMNS", "where a blank is a real result, or 'all'")
     fit.add_argument("--effort", type=float, default=1.0, metavar="N", help="train N times as long")
     fit.add_argument("--method", default="auto", help="auto, cascade, planner, cegb, static, ...")
@@ -128,6 +152,11 @@ def _add_fitting(fit: argparse.ArgumentParser) -> None:
         "--jobs", type=int, default=-1, metavar="N", help="cores to use; by default all"
     )
     fit.add_argument("--report", type=Path, metavar="FILE", help="write a one-page HTML report")
+
+
+def _add_population(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--weights", metavar="COLUMN", help="how much each row counts")
+    command.add_argument("--groups", metavar="COLUMN", help="rows that share it count as one case")
 
 
 def _add_prices(command: argparse.ArgumentParser, text: str) -> None:

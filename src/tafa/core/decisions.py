@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tafa.core.contracts import Predictor, stacked_losses
-from tafa.core.objective import Array, Task
+from tafa.core.objective import MIN_PROBABILITY, Array, Task
 from tafa.core.problem import Features, Rows
 from tafa.core.sampling import Sampler
 from tafa.core.state import State
@@ -23,6 +23,10 @@ class DecisionTask(Task):
 
     regrets: Array = field(kw_only=True)  # (true, answered) each row's least is 0
 
+    @property
+    def n_answers(self) -> int:
+        return int(self.regrets.shape[1])
+
     def answer(self, predictions: Array) -> Array:
         return (predictions @ self.regrets).argmin(axis=1)
 
@@ -35,6 +39,33 @@ class DecisionTask(Task):
     def divergence(self, after: Array, before: Array) -> Array:
         risks = after @ self.regrets
         return risks[np.arange(len(risks)), self.answer(before)] - risks.min(axis=1)
+
+
+@storable("tilted-task")
+@dataclass(frozen=True, eq=False)
+class TiltedTask(Task):
+    """The log loss in a population in which each class is so many times as common.
+
+    It is least sure where the tilted odds are even, so a policy buys most for the cases near there.
+    """
+
+    weights: Array = field(kw_only=True)  # (classes,)
+
+    def answer(self, predictions: Array) -> Array:
+        return (predictions * self.weights).argmax(axis=1)
+
+    def loss(self, predictions: Array, y: Array) -> Array:
+        return -self.weights[y] * self._logs(predictions)[np.arange(len(y)), y]
+
+    def uncertainty(self, predictions: Array) -> Array:
+        return -(predictions * self._logs(predictions)) @ self.weights
+
+    def divergence(self, after: Array, before: Array) -> Array:
+        return (after * (self._logs(after) - self._logs(before))) @ self.weights
+
+    def _logs(self, predictions: Array) -> Array:
+        odds = np.maximum(predictions, MIN_PROBABILITY) * self.weights
+        return np.log(odds / odds.sum(axis=1, keepdims=True))
 
 
 @storable("rescored-predictor")

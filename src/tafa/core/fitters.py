@@ -24,7 +24,9 @@ ABILITIES = {
     "regression": "a numeric target",
     "known": "values that are known from the start",
     "rounds": "ordering tests in rounds",
-    "other_losses": "costs of errors",
+    "other_losses": "costs of errors or a guaranteed recall",
+    "further_answers": "answers that are no class",
+    "requires": "tests that require others",
 }
 
 

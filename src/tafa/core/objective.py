@@ -40,6 +40,11 @@ class Task:
         return self.n_classes or 2
 
     @property
+    def n_answers(self) -> int:
+        """There may be more than the classes, such as referring a case."""
+        return self.n_classes
+
+    @property
     def plain(self) -> "Task":
         """With the built-in loss, by which predictors learn."""
         return Task(self.n_classes)

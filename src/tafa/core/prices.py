@@ -21,13 +21,16 @@ CAP_TOLERANCE = 1e-12
 @storable("prices")
 @dataclass(frozen=True, eq=False)
 class Prices:
-    """A price per feature, a fee per panel that is paid once, and a cap that no case may pass."""
+    """A price per feature, a fee per panel that is paid once, and the rules of buying."""
 
     price: Array  # (features,)
     panel: Array  # (features,) an index into `fee`, or NO_PANEL
     fee: Array  # (panels,)
-    cap: float = math.inf
+    cap: float = math.inf  # No case may pass it.
     titles: list[str] | None = None  # of the panels, if a user has named them
+    requires: Array | None = (
+        None  # (features, features) what each must wait for; there is no circle
+    )
 
     @classmethod
     def of(
@@ -110,15 +113,52 @@ class Prices:
         fees_due = ~(paid @ self.members) * self.fee
         return self.price + fees_due @ self.members.T
 
-    def offers(self, barred: Array, paid: Array) -> Array:
-        """Return `next_price`, but infinity for what is `barred` or would pass the cap."""
+    def offers(self, bought: Array, paid: Array, unavailable: Array | None = None) -> Array:
+        """Return what it would take to get each feature, with the prerequisites that it lacks.
+
+        That is infinite for what is bought already, cannot be had, or would pass the cap.
+        """
+        barred = bought if unavailable is None else bought | unavailable
         offers = np.where(barred, np.inf, self.next_price(paid) if len(self.fee) else self.price)
+        for feature in self._dependent:
+            wanted = self.with_prerequisites(
+                (np.arange(len(self.price)) == feature) & ~bought, bought
+            )
+            can_have = wanted[:, feature] & ~(wanted & barred).any(axis=1)
+            offers[:, feature] = np.where(
+                can_have, self.cost(paid | wanted) - self.cost(paid), np.inf
+            )
         if self.cap < np.inf:
             offers[offers > self._allowance(paid)[:, None]] = np.inf
         return offers
 
-    def bill(self, bought: Array, paid: Array, order: Array) -> "Bill":
-        return Bill(self.offers(bought, paid), self._allowance(paid), paid, order)
+    def bill(
+        self, bought: Array, paid: Array, order: Array, unavailable: Array | None = None
+    ) -> "Bill":
+        return Bill(self.offers(bought, paid, unavailable), self._allowance(paid), paid, order)
+
+    def with_prerequisites(self, sets: Array, bought: Array | None = None) -> Array:
+        """Return the sets with all that they must wait for, unless that is `bought` already."""
+        while len(self._dependent):
+            assert self.requires is not None
+            more = sets[..., self._dependent] @ self.requires[self._dependent] & ~sets
+            if not (more := more if bought is None else more & ~bought).any():
+                break
+            sets = sets | more
+        return sets
+
+    def first_steps(self, choices: Array, bought: Array) -> Array:
+        """Put a prerequisite that can be bought now in the place of each choice that lacks some."""
+        while self.requires is not None:
+            lacking = self.requires[choices] & ~bought & (choices >= 0)[:, None]
+            if not lacking.any():
+                break
+            choices = np.where(lacking.any(axis=1), lacking.argmax(axis=1), choices)
+        return choices
+
+    @cached_property
+    def _dependent(self) -> Array:
+        return np.flatnonzero([] if self.requires is None else self.requires.any(axis=1))
 
     def _allowance(self, paid: Array) -> Array:
         return self.limit - self.cost(paid) if self.cap < np.inf else np.full(len(paid), np.inf)
@@ -127,7 +167,7 @@ class Prices:
 class Bill(NamedTuple):
     """The running account of a batch of cases, as a policy sees it."""
 
-    offers: Array  # (cases, features) the next price; inf if bought or past the cap
+    offers: Array  # (cases, features) the next price; inf if bought, unavailable or past the cap
     allowance: Array  # (cases,) what the cap leaves
     paid: Array  # (cases, features) bought, and not known for free from the start
     order: Array  # (cases, features) the features in the order revealed, then -1s

@@ -218,6 +218,8 @@ class Problem:
             "regression": is_regression,
             "rounds": self.max_rounds is not None,
             "other_losses": self.task != self.task.plain,
+            "further_answers": self.task.n_answers > self.task.n_classes,
+            "requires": prices.requires is not None,
         }
         return [ability for ability, is_asked in asked.items() if is_asked]
 

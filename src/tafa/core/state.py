@@ -18,6 +18,7 @@ class State:
     bought: Array  # (cases, features)
     present: Array  # (cases, features) bought, and did not come back empty
     rounds_left: int | None = None  # this one included, if tests are ordered in rounds
+    unavailable: Array | None = None  # (cases, features) what a case cannot have
 
     @classmethod
     def reveal(cls, features: Features, x: Array, bought: Array) -> Self:
@@ -31,7 +32,8 @@ class State:
 
     def __getitem__(self, cases: Array | slice) -> "State":
         arrays = self.values[cases], self.bought[cases], self.present[cases]
-        return State(self.features, *arrays, self.rounds_left)
+        unavailable = None if self.unavailable is None else self.unavailable[cases]
+        return State(self.features, *arrays, self.rounds_left, unavailable)
 
     def with_blanks(self) -> Array:
         """The values laid out like `Rows.x`: NaN wherever a feature is not present."""

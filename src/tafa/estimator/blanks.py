@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Array, Features, Problem, Rows, Task
-from tafa.data.folds import Fold
 from tafa.runtime.values.names import number_of
 
 SWEEPS = 4  # The first draws by the label alone, and each later one sees the last one's draws.
@@ -53,20 +52,20 @@ def telling(problem: Problem) -> Array:
 
 
 def filled(
-    problem: Problem, marked: Array, folds: Sequence[Fold], rng: np.random.Generator
+    problem: Problem, marked: Array, apart: Sequence[Array], rng: np.random.Generator
 ) -> Rows:
     """Return the training rows with a draw in each blank of the `marked` features.
 
-    A donor comes from the row's own part of the `folds`. Otherwise a model could score on held-out
-    rows by remembering the values that they share with its training rows.
+    A donor comes from the row's own part: one of those `apart`, or the rest. Otherwise a model
+    could score on held-out rows by remembering the values that they share with its training rows.
     """
     features, rows = problem.features, problem.train
     if not marked.any():
         return rows
     x, blank = rows.x.copy(), blanks_of(features, rows.x)
     parts = np.zeros(len(rows), int)
-    for number, fold in enumerate(folds):
-        parts[fold.held] = number + (len(folds) == 1)
+    for number, each in enumerate(apart, 1):
+        parts[each] = number
     strata = np.zeros(len(rows), int) if problem.task.is_regression else rows.y
     for sweep in range(SWEEPS):
         for stratum in np.unique(strata):

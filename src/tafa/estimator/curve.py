@@ -6,12 +6,11 @@ import pandas as pd
 from tafa.core import TafaError
 from tafa.core.text import money
 from tafa.estimator.goal import Goal
-from tafa.estimator.measures import Z
+from tafa.estimator.measures import Z, columns_of
 from tafa.runtime.intervals import OUTDATED
 from tafa.runtime.model import Model
 from tafa.runtime.report import Curve, Point
 
-SHARES = "accuracy", "auroc"  # Their intervals end at 0 and 1.
 NEAR = 0.1  # in the log of λ
 ROUNDING = 1e-9
 
@@ -32,14 +31,8 @@ def frame(model: Model) -> pd.DataFrame:
     """Return a row for each point, the cheapest first."""
     curve, rows = curve_of(model), []
     for point in curve.points:
-        scores = {key: point.scores[key] for key in ("cost", "loss")} | point.scores
-        row = {"lam": point.lam, **{key: each.value for key, each in scores.items()}}
-        for key, each in scores.items():
-            ends = np.array([each.value - each.margin, each.value + each.margin])
-            low, high = ends.clip(0, 1) if key in SHARES else ends
-            row |= {f"{key}_low": low, f"{key}_high": high}
         facts = {"chosen": is_own(point, model), "estimated": curve.is_estimated}
-        rows.append({**row, "method": point.method, **facts})
+        rows.append({"lam": point.lam, **columns_of(point.scores), "method": point.method, **facts})
     return pd.DataFrame(rows).sort_values(["cost", "loss"], ignore_index=True)
 
 

@@ -13,12 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from tafa.core import Array, TafaError
+from tafa.core import Array, Rows, TafaError
 from tafa.core.errors import naming
 from tafa.data.user.frames import read_frame
 from tafa.data.user.names import Panels, match_prices
 from tafa.data.user.suspects import suspects
-from tafa.estimator import batches, curve, inputs, wording
+from tafa.estimator import audit, batches, curve, inputs, wording
 from tafa.estimator.fitting import fit_model
 from tafa.estimator.moving import moved, protocol_of
 from tafa.estimator.population import Population, as_groups, as_weights
@@ -58,7 +58,8 @@ PARAMETERS = """
         The cores to fit on: one by default, and all with -1. The model is the same for any number.
     error_costs : mapping, table or path, optional
         What it costs to miss each true class, or a true × predicted table, in the money of the
-        prices. The model then minimises the mean of tests plus errors. For classes only.
+        prices. The model then minimises the mean of tests plus errors. A column of the
+        table that is no class, such as "refer", is a further answer. For classes only.
     scoring : str or callable, optional
         A scikit-learn scorer, by which "about as good as buying everything" is judged.
     max_rounds : int, optional
@@ -68,6 +69,10 @@ PARAMETERS = """
     informative_blanks : bool or list of str, default=False
         The columns in which a blank is a real result that will recur, or True for all of them. In
         any other column with a price, a blank is taken for a test that nobody ordered.
+    requires : mapping, optional
+        `{"biopsy": ["scan"]}`: a test is bought only after those, or in the same round.
+    min_recall : mapping, optional
+        `{"died": 0.95}`: the share of a class to find, at 95% confidence. For classes only.
 
     Attributes
     ----------
@@ -99,6 +104,8 @@ class _Acquisition(BaseEstimator):
         max_rounds: int | None = None,
         effort: float = 1.0,
         informative_blanks: bool | Sequence[str] = False,
+        requires: Mapping[str, Sequence[str]] | None = None,
+        min_recall: Mapping[Any, float] | None = None,
     ) -> None:
         self.method = method
         self.lam = lam
@@ -115,6 +122,8 @@ class _Acquisition(BaseEstimator):
         self.max_rounds = max_rounds
         self.effort = effort
         self.informative_blanks = informative_blanks
+        self.requires = requires
+        self.min_recall = min_recall
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from past cases, for which all features were measured or left blank.
@@ -127,7 +136,9 @@ class _Acquisition(BaseEstimator):
         weights, groups = as_weights(sample_weight, len(y)), as_groups(groups, len(y))
         if not isinstance(seed := self.random_state, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        prices = match_prices(list(frame.columns), self.prices, self.panels, self.max_cost)
+        prices = match_prices(
+            list(frame.columns), self.prices, self.panels, self.max_cost, (), self.requires
+        )
         for warning in (*notes, *suspects(frame, y, is_regression)):
             warnings.warn(warning, stacklevel=2)
         asked = {name: getattr(self, name) for name in Request._fields if hasattr(self, name)}
@@ -142,19 +153,20 @@ class _Acquisition(BaseEstimator):
             print(self.summary_)
         return self
 
-    def predict(self, X: Any, known: Sequence[str] = ()) -> Array:
+    def predict(self, X: Any, known: Sequence[str] = (), unavailable: Any = ()) -> Array:
         """Each row's answer, from only the features that the policy buys for it."""
-        return self._table(X, known)["prediction"]
+        return self._table(X, known, unavailable)["prediction"]
 
     def acquire(
-        self, X: Any, known: Sequence[str] = (), probabilities: bool = False
+        self, X: Any, known: Sequence[str] = (), probabilities: bool = False, unavailable: Any = ()
     ) -> pd.DataFrame:
         """Each row's `prediction`, `cost`, `features` in the order bought, and `rounds`.
 
         The columns in `known` are given from the start, for free. With `probabilities`, each class
-        gets a column `p_<class>`.
+        gets a column `p_<class>`. `unavailable` names the tests that no row can have, or is a frame
+        of booleans that says so for each row.
         """
-        table, classes = self._table(X, known), self._model.target.classes
+        table, classes = self._table(X, known, unavailable), self._model.target.classes
         if probabilities and not classes:
             raise TafaError("a regression has no probabilities; predict_interval gives its range")
         table["features"] = batches.named(self._model, table["purchases"])
@@ -164,6 +176,54 @@ class _Acquisition(BaseEstimator):
         ):
             columns[f"p_{label}"] = chances
         return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)
+
+    def next_round(self, X: Any, known: Sequence[str] = (), unavailable: Any = ()) -> pd.Series:
+        """Return the names of the tests to order now for each row. A blank is not measured yet.
+
+        Fill in the results and ask again, until every list is empty. A test that came back empty
+        gets a marker such as "?" in place of its blank.
+        """
+        cases, given, lacked = self._cases(X, known, unavailable, may_lack_all=True)
+        with naming("X"):
+            orders, paid = batches.next_orders(
+                self._model, cases.x, given, lacked, cases.unmeasured
+            )
+            cases.check(paid | given)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.Series(batches.named(self._model, orders), index, object, "order")
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any,
+        by: Any = None,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        known: Sequence[str] = (),
+        unavailable: Any = (),
+    ) -> pd.DataFrame:
+        """Score the model on new rows: all of them, and those with each value of `by`.
+
+        `by` is a column, or the name of one in X. A feature that has drifted gets a warning, and
+        `attrs["summary"]` of the result says it all in words.
+        """
+        cases, given, lacked = self._cases(X, known, unavailable)
+        count, name = len(cases.rows), type(self).__name__
+        y = inputs.as_target(y, count, is_regressor(self), name)
+        about = as_groups(groups, count), as_weights(sample_weight, count)
+        model, strata = self._model, inputs.as_strata(by, X, count)
+        rows = Rows(cases.x, model.target.encode(y), *about)
+        found = audit.of_rows(model, rows, given, lacked, strata, cases.is_given)
+        used = np.zeros((count, len(given)), bool)
+        used[rows.counts > 0] = found.bought | given
+        with naming("X"):
+            cases.check(used)
+        for finding in found.drift:
+            warnings.warn(wording.sentence(finding), stacklevel=2)
+        table = found.frame()
+        table.attrs["summary"] = found.summary()
+        return table
 
     @property
     def curve_(self) -> pd.DataFrame:
@@ -217,16 +277,21 @@ class _Acquisition(BaseEstimator):
         check_is_fitted(self)
         return self._model.resume(text)
 
-    def start(self, known: Mapping[str, Any] | None = None) -> Case:
-        """Begin a live case. The values in `known` cost nothing."""
+    def start(
+        self, known: Mapping[str, Any] | None = None, unavailable: Sequence[str] = ()
+    ) -> Case:
+        """Begin a live case. What is `known` is free, and what is `unavailable` cannot be had."""
         check_is_fitted(self)
-        return self._model.start(known)
+        return self._model.start(known, unavailable)
 
     def predict_on_demand(
-        self, measure: Callable[[str], Any], known: Mapping[str, Any] | None = None
+        self,
+        measure: Callable[[str], Any],
+        known: Mapping[str, Any] | None = None,
+        unavailable: Sequence[str] = (),
     ) -> Case:
-        """`start(known).finish(measure)`."""
-        return self.start(known).finish(measure)
+        """Start a case, call `measure(name)` for each value that it wants, and return it."""
+        return self.start(known, unavailable).finish(measure)
 
     def save(self, path: str | Path) -> None:
         """Write one file, which `tafa.load` and the command line read."""
@@ -253,17 +318,22 @@ class _Acquisition(BaseEstimator):
     def _sibling(self, model: Model, **changes: Any) -> Self:
         return type(self)(**self.get_params(deep=False) | changes)._adopt(model)
 
-    def _table(self, X: Any, known: Sequence[str] = ()) -> dict[str, Any]:
+    def _cases(
+        self, X: Any, known: Sequence[str], unavailable: Any, may_lack_all: bool = False
+    ) -> tuple[NewCases, Array, Array]:
+        """Read new cases, with the masks of what is known and of what each cannot have."""
         check_is_fitted(self)
-        model = self._model
-        frame = inputs.as_new_cases(
-            X, model.features.names, model.columns.are_named, type(self).__name__
-        )
+        model, columns = self._model, self._model.columns
+        frame = inputs.as_new_cases(X, model.features.names, columns.are_named, type(self).__name__)
         model.check_known(known)
-        mask = model.mask(known)
+        masks = model.mask(known), inputs.as_unavailable(unavailable, X, model, len(frame))
         with naming("X"):
-            cases = NewCases.of(model.features, model.columns.readings, frame)
-            table = batches.results(model, cases.x, mask)
+            return NewCases.of(model.features, columns.readings, frame, may_lack_all), *masks
+
+    def _table(self, X: Any, known: Sequence[str] = (), unavailable: Any = ()) -> dict[str, Any]:
+        cases, given, lacked = self._cases(X, known, unavailable)
+        with naming("X"):
+            table = batches.results(self._model, cases.x, given, lacked)
             cases.check(table["bought"])
         return table
 
@@ -275,17 +345,26 @@ class _Lacking(TafaError, AttributeError):
 class AcquisitionClassifier(ClassifierMixin, _Acquisition):
     __doc__ = "Predicts a class, and buys for each case only the features that pay." + PARAMETERS
 
-    def predict_proba(self, X: Any, known: Sequence[str] = ()) -> Array:
+    def predict_proba(self, X: Any, known: Sequence[str] = (), unavailable: Any = ()) -> Array:
         """(rows, classes) in the order of `classes_`, from only the features bought."""
-        return self._table(X, known)["outputs"]
+        return self._table(X, known, unavailable)["outputs"]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy, for which a further answer is not a right one."""
+        check_is_fitted(self)
+        if not self._model.target.further:
+            return float(super().score(X, y, sample_weight))
+        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
 
 
 class AcquisitionRegressor(RegressorMixin, _Acquisition):
     __doc__ = "Predicts a number, and buys for each case only the features that pay." + PARAMETERS
 
-    def predict_interval(self, X: Any, coverage: float = 0.9, known: Sequence[str] = ()) -> Array:
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9, known: Sequence[str] = (), unavailable: Any = ()
+    ) -> Array:
         """(rows, 2): a range that should hold the truth for that share of the rows."""
-        predictions = self._table(X, known)["outputs"]
+        predictions = self._table(X, known, unavailable)["outputs"]
         return self._model.intervals(predictions, coverage)
 
 

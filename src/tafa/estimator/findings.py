@@ -11,6 +11,7 @@ from tafa.estimator.discretion import merged_shares
 from tafa.estimator.goal import Goal
 from tafa.estimator.held_out import HeldOut
 from tafa.estimator.learners import Trial
+from tafa.estimator.measures import scores_of
 from tafa.estimator.noninferiority import Margin
 from tafa.runtime.report import Finding, Point, Report, Scores
 
@@ -20,7 +21,7 @@ MANY_MERGED = 0.05  # of the rows
 
 def of_split(split: Split) -> Finding:
     """Say which rows the scores are from."""
-    if split.holds_none_out:
+    if np.array_equal(*split.folds[0]):
         return Finding("training_rows")
     code = "cross_validated" if split.folds[1:] else "validation_rows"
     return Finding(code, {"count": len(split.held)})
@@ -29,10 +30,10 @@ def of_split(split: Split) -> Finding:
 def lines_beside(trial: Trial, held: HeldOut, margin: Margin) -> dict[str, Scores]:
     """Return the lines of the summary's table that follow the policy's own."""
     lines = {"buying everything": margin.everything, "buying nothing": margin.nothing}
-    scores = {name: held.scores(outcome) for name, outcome in lines.items()}
+    scores = {name: scores_of(each, held.target, held.scoring) for name, each in lines.items()}
     if held.outcome(trial).drawn < MANY_DRAWN:
         return scores
-    return {"with your blanks": held.scores(held.as_recorded().outcome(trial)), **scores}
+    return {"with your blanks": held.as_recorded().scores(trial), **scores}
 
 
 def of_policy(
@@ -59,6 +60,8 @@ def of_table(table: Problem, unordered: Array) -> list[Finding]:
     return [Finding(code, {"columns": list(x)}) for code, x in columns.items() if len(x)]
 
 
-def about_columns(report: Report) -> list[Finding]:
+def lasting(report: Report) -> list[Finding]:
     """Return the findings that hold for any policy of the same fit."""
-    return [each for each in report.findings if "columns" in each.fields]
+    return [
+        each for each in report.findings if "columns" in each.fields or each.code == "guarantee"
+    ]

@@ -8,9 +8,10 @@ from threadpoolctl import threadpool_limits
 
 from tafa.core import Array, Problem, Rows, TafaError, storage
 from tafa.core.sampling import random_stream
-from tafa.data.folds import Split
+from tafa.data.folds import Fold, Split
 from tafa.estimator import blanks, discretion, findings, search
 from tafa.estimator.goal import Goal
+from tafa.estimator.guarantee import Guarantee, is_kept, recalls_of, reweighed, set_aside, shaped
 from tafa.estimator.held_out import HeldOut
 from tafa.estimator.learners import DefaultLearner, Learner, Trial
 from tafa.estimator.measures import Scoring
@@ -49,16 +50,24 @@ def fit_model(cases: Population, request: Request) -> Fit:
     goal, is_default = Goal.of(request.lam, request.budget, target), DefaultLearner.serves(request)
 
     # Split: one fold, or several where the evidence is scarce.
-    split = Split.of(recorded, target.task, random_stream(request.seed, "split"), is_default)
+    # A guaranteed recall first sets aside the rows that will certify it.
+    wanted = recalls_of(request.min_recall, target)
+    kept, aside = set_aside(wanted, recorded, target, random_stream(request.seed, "certificate"))
+    split = Split.of(recorded[kept], target.task, random_stream(request.seed, "split"), is_default)
+    split = Split(tuple(Fold(kept[train], kept[held]) for train, held in split.folds))
 
     # Fill: a test that nobody ordered gets a draw, so that its blank tells nothing.
     unordered = blanks.unordered(table, request.informative_blanks)
-    rows = blanks.filled(table, unordered, split.folds, random_stream(request.seed, "draws"))
+    parts = [aside, *(fold.held for fold in split.folds)]
+    rows = blanks.filled(table, unordered, parts, random_stream(request.seed, "draws"))
+    guarantee = Guarantee(wanted, rows[aside], target) if wanted else None
+    rows = reweighed(rows, kept, target.task) if guarantee else rows
     folds = [replace(table, train=rows[train], valid=rows[held]) for train, held in split.folds]
+    folds = shaped(folds, guarantee) if guarantee else folds
 
     def held_out(folds: list[Problem], numbers: Array) -> HeldOut:
         scoring = scoring_of(request, target, cases.rows(numbers), rows[numbers])
-        return HeldOut(folds, recorded.x[numbers], target, scoring)
+        return HeldOut(folds, recorded.x[numbers], target, scoring, guarantee)
 
     held = held_out(folds, split.held)
 
@@ -79,11 +88,14 @@ def fit_model(cases: Population, request: Request) -> Fit:
     # Calibrate and measure. Nothing is fitted again after this, so the figures are the model's own.
     request.tell("measuring the curve and the protocol")
     point, outcome = held.point(chosen, learner.typical), held.outcome(chosen)
+    if not is_kept(point.floors):
+        raise TafaError("min_recall: these recalls could not be had together; lower one of them")
     chart = distilled(chosen.by_fold[0], folds[0], columns, chosen.lam, goal.budget)
     first_fold = held_out(folds[:1], split.folds[0].held)
-    point = replace(point, protocol=first_fold.point(chart, learner.typical))
+    protocol = first_fold.point(chart, learner.typical)
+    point = replace(point, protocol=protocol if is_kept(protocol.floors) else None)
     others = (held.point(each, learner.typical) for each in curve)
-    points = [point, *(each for each in others if each.usage.mean_cost != point.usage.mean_cost)]
+    others = (x for x in others if is_kept(x.floors) and x.usage.mean_cost != point.usage.mean_cost)
 
     # Report: numbers and codes, which `wording` puts into words when it is asked to.
     parameters = request.parameters(features.names, target)
@@ -96,13 +108,15 @@ def fit_model(cases: Population, request: Request) -> Fit:
         findings.lines_beside(chosen, held, margin),
         [
             *findings.of_policy(chosen, point, held, goal, margin),
+            *(guarantee.findings() if guarantee else ()),
             *findings.of_table(table, unordered),
         ],
-        Curve(points, Sketch.of(features, target.task, rows), learner.guide),
+        Curve([point, *others], Sketch.of(features, target.task, rows[kept]), learner.guide),
+        recorded.mean(blanks.blanks_of(features, recorded.x).T),
     )
     identity = identity_of(parameters, target.classes, outcome.predictions, outcome.cost)
     rules = request.prices, request.rounds, learner.takes_known
-    model = Model(columns, target, *rules, identity, report)
+    model = Model(columns, replace(target, floors=point.floors), *rules, identity, report)
     return Fit(model, learner, held, goal, chosen, margin, baselines, unordered)
 
 

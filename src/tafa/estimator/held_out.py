@@ -7,6 +7,7 @@ import numpy as np
 
 from tafa.core import Agent, Array, Problem, Rows, State
 from tafa.estimator.blanks import blanks_of
+from tafa.estimator.guarantee import Guarantee
 from tafa.estimator.learners import Trial
 from tafa.estimator.measures import Scoring, costing, scores_of
 from tafa.estimator.outcome import Outcome
@@ -25,6 +26,7 @@ class HeldOut:
     recorded: Array  # the same rows as the table has them, with blanks in place of draws
     target: Target
     scoring: Scoring | None
+    guarantee: Guarantee | None = None
     _outcomes: dict[Trial, Outcome] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -33,7 +35,7 @@ class HeldOut:
 
     def outcome(self, trial: Trial) -> Outcome:
         if trial not in self._outcomes:
-            pairs = zip(self._agents(trial), self.folds, strict=True)
+            pairs = zip(self.agents(trial), self.folds, strict=True)
             logs = [rollout(agent, fold, fold.valid) for agent, fold in pairs]
             parts = zip(*((log.predictions, log.bought) for log in logs), strict=True)
             self._outcomes[trial] = self._joined(*map(np.concatenate, parts))
@@ -45,7 +47,7 @@ class HeldOut:
             agent.predictor.predict(State.reveal(fold.features, fold.valid.x, shown))
             if shown.any()
             else fold.task.from_raw(prior(fold).baseline[None]).repeat(len(fold.valid), axis=0)
-            for agent, fold in zip(self._agents(trial), self.folds, strict=True)
+            for agent, fold in zip(self.agents(trial), self.folds, strict=True)
         ]
         return self._joined(np.concatenate(answers), np.tile(shown, (len(self.recorded), 1)))
 
@@ -58,8 +60,14 @@ class HeldOut:
     def mean(self, values: Array) -> float:
         return float(self.rows.mean(values))
 
-    def scores(self, outcome: Outcome) -> Scores:
-        return scores_of(outcome, self.target, self.scoring)
+    def target_for(self, agent: Agent) -> Target:
+        """Return the target with the floors at which this agent keeps the guaranteed recall."""
+        if not self.guarantee:
+            return self.target
+        return replace(self.target, floors=self.guarantee.floors(agent, self.folds[0]))
+
+    def scores(self, trial: Trial) -> Scores:
+        return scores_of(self.outcome(trial), self.target_for(trial.agent), self.scoring)
 
     def point(self, trial: Trial, typical: Rows) -> Point:
         """The cost is always that of the very policy that would be saved, on the `typical` rows.
@@ -71,7 +79,11 @@ class HeldOut:
             self.outcome(trial),
             acquire(trial.agent.policy, self.folds[0], typical.x),
         )
-        scores, usage = self.scores(outcome), Usage.of(episodes, typical.weights)
+        target = self.target_for(trial.agent)
+        scores, usage = (
+            scores_of(outcome, target, self.scoring),
+            Usage.of(episodes, typical.weights),
+        )
         unseen = scores["cost"]
         margin = np.hypot(unseen.margin, usage.mean_cost - unseen.value)
         scores = costing(scores, Estimate(usage.mean_cost, float(margin)))
@@ -79,9 +91,19 @@ class HeldOut:
         if not self.target.classes:
             conformity = conformity_of(outcome.predictions, outcome.rows)
         lam = trial.lam * self.target.loss_unit
-        return Point(trial.method, lam, trial.agent, usage, scores, conformity)
+        return Point(
+            trial.method,
+            lam,
+            trial.agent,
+            usage,
+            scores,
+            conformity,
+            None,
+            target.floors,
+            trial.fixed_set,
+        )
 
-    def _agents(self, trial: Trial) -> list[Agent]:
+    def agents(self, trial: Trial) -> list[Agent]:
         """Rows that took no part in the fit make one fold, and get the whole agent."""
         return trial.by_fold if len(trial.by_fold) == len(self.folds) else [trial.agent]
 

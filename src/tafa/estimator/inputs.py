@@ -12,6 +12,8 @@ from sklearn.utils.validation import check_array, column_or_1d
 from tafa.core import Array, TafaError
 from tafa.data.user.codes import settle_codes
 from tafa.data.user.remarks import FOR_FRAMES, reworded
+from tafa.runtime.model import Model
+from tafa.runtime.values.names import number_of
 
 
 def as_frame(x: Any, may_repeat: bool = False) -> tuple[pd.DataFrame, bool]:
@@ -47,6 +49,35 @@ def as_new_cases(x: Any, names: list[str], was_named: bool, estimator: str) -> p
         fitted = "with" if was_named else "without"
         warnings.warn(f"X {cause}, but {estimator} was fitted {fitted} feature names", stacklevel=5)
     return frame.set_axis(names, axis=1)
+
+
+def as_unavailable(given: Any, x: Any, model: Model, rows: int) -> Array:
+    """Return a mask for each row, from a list of names or from a frame of booleans."""
+    if not isinstance(given, pd.DataFrame):
+        return np.broadcast_to(
+            model.mask(() if given is None else given), (rows, len(model.features))
+        )
+    if isinstance(x, pd.DataFrame) and not given.index.equals(x.index):
+        if not (given.index.is_unique and x.index.isin(given.index).all()):
+            raise TafaError("unavailable must have the index of X")
+        given = given.loc[x.index]
+    if len(given) != rows:
+        raise TafaError(f"X has {rows:,} rows and unavailable has {len(given):,}")
+    masks = np.zeros((rows, len(model.features)), bool)
+    for name, column in given.items():
+        if not column.isin([True, False]).all():
+            raise TafaError(f"unavailable: column '{name}' must hold only True and False")
+        masks[:, model.columns.number_of(name)] = column.to_numpy(bool)
+    return masks
+
+
+def as_strata(by: Any, x: Any, rows: int) -> pd.Series | None:
+    if isinstance(by, str):
+        names = list(map(str, getattr(x, "columns", ())))
+        by = as_frame(x)[0][names[number_of(by, names, "column for `by`")]]
+    if by is not None and np.shape(by) != (rows,):
+        raise TafaError(f"by has the shape {np.shape(by)}, but there are {rows:,} rows")
+    return None if by is None else pd.Series(by).reset_index(drop=True)
 
 
 def as_target(y: Any, rows: int, is_regression: bool, estimator: str) -> Array:

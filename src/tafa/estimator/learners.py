@@ -21,6 +21,7 @@ class Trial:
     lam: float
     agent: Agent  # which a model would hold
     by_fold: list[Agent]  # its parts, of which each has not seen one fold's held-out rows
+    fixed_set: Agent | None = None  # the best for the same λ or budget, if that is at hand
 
 
 class Learner(ABC):
@@ -65,8 +66,9 @@ class DefaultLearner(Learner):
     def best(self, lam: float, budget: float = np.inf, fixed: bool = False) -> Trial:
         if (lam, budget) not in self._choices:
             self._choices[lam, budget] = Chooser(self._shared, lam, budget).choose(thorough=True)
-        choice = self._choices[lam, budget][fixed]
-        return self._trial(lam if budget == np.inf else max(lam, choice.rule.lam / MARKUP), choice)
+        choice, rival = self._choices[lam, budget][fixed], self._choices[lam, budget][1]
+        lam = lam if budget == np.inf else max(lam, choice.rule.lam / MARKUP)
+        return self._trial(lam, choice, rival)
 
     def curve(self, fixed: bool = False) -> list[Trial]:
         return [self._trial(*each) for each in sweep(self._shared, fixed)]
@@ -74,5 +76,5 @@ class DefaultLearner(Learner):
     def yardstick(self) -> Trial:
         return self._trial(0, everything(self._shared))
 
-    def _trial(self, lam: float, choice: Choice) -> Trial:
-        return Trial(self.method, lam, choice.agent, choice.by_fold)
+    def _trial(self, lam: float, choice: Choice, fixed: Choice | None = None) -> Trial:
+        return Trial(self.method, lam, choice.agent, choice.by_fold, fixed and fixed.agent)

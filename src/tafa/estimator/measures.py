@@ -12,6 +12,7 @@ from tafa.runtime.report import Estimate, Scores
 from tafa.runtime.target import Target
 
 Z = 1.96
+SHARES = "accuracy", "auroc", "recall", "precision", "share", "coverage"  # They lie from 0 to 1.
 
 
 class Scoring(NamedTuple):
@@ -23,7 +24,7 @@ class Scoring(NamedTuple):
 
 
 def scores_of(outcome: Outcome, target: Target, scoring: Scoring | None = None) -> Scores:
-    scores = _of_classes(outcome) if target.classes else _of_numbers(outcome, target.scale)
+    scores = _of_classes(outcome, target) if target.classes else _of_numbers(outcome, target.scale)
     if scoring and scoring.name not in scores:
         scores[scoring.name] = jackknife(outcome, scoring.scores(outcome))
     losses = target.losses(outcome.predictions, outcome.rows.y)
@@ -31,6 +32,17 @@ def scores_of(outcome: Outcome, target: Target, scoring: Scoring | None = None) 
     if target.error_costs is not None:
         scores["total"] = outcome.mean_of(losses + outcome.cost)
     return scores
+
+
+def columns_of(scores: Scores) -> dict[str, float]:
+    """Return the values, and then the two ends of each one's interval."""
+    scores = {key: scores[key] for key in ("cost", "loss")} | scores
+    columns = {key: each.value for key, each in scores.items()}
+    for key, each in scores.items():
+        ends = np.array([each.value - each.margin, each.value + each.margin])
+        low, high = ends.clip(0, 1) if key.startswith(SHARES) else ends
+        columns |= {f"{key}_low": low, f"{key}_high": high}
+    return columns
 
 
 def costing(scores: Scores, cost: Estimate) -> Scores:
@@ -58,23 +70,40 @@ def _of_numbers(outcome: Outcome, scale: float) -> Scores:
     }
 
 
-def _of_classes(outcome: Outcome) -> Scores:
+def _of_classes(outcome: Outcome, target: Target) -> Scores:
     task, predictions, rows = outcome.task, outcome.predictions, outcome.rows
-    area, influence = outcome.auroc()
+    (area, influence), choices = outcome.auroc(), target.choices(predictions)
     # Where the cases do not differ, their number bounds what they can show.
     rarest = min(np.unique(rows.y, return_counts=True)[1].min(), rows.evidence)
     auroc = _share(Estimate(area, outcome.mean_of(influence).margin), rarest)
     return {
-        "accuracy": _share(outcome.mean_of(task.answer(predictions) == rows.y), rows.evidence),
+        "accuracy": share_of(outcome, choices == rows.y),
         "log_loss": outcome.mean_of(task.plain.loss(predictions, rows.y)),
         "auroc": Estimate(area, 0) if (predictions == predictions[0]).all() else auroc,
+        **{
+            f"recall_{target.classes[label]}": share_of(outcome, choices == label, rows.y == label)
+            for label, _ in target.floors
+        },
+        **{
+            f"share_{name}": share_of(outcome, choices == number)
+            for number, name in enumerate(target.further, task.n_classes)
+        },
     }
+
+
+def share_of(outcome: Outcome, is_so: Array, among: Array | None = None) -> Estimate:
+    """Return the share of the cases for which something is so, of all or `among` some."""
+    if among is not None:
+        if not among.any():
+            return Estimate(np.nan, np.nan)
+        outcome, is_so = outcome[among], is_so[among]
+    return _share(outcome.mean_of(is_so), outcome.rows.evidence)
 
 
 def _share(plain: Estimate, most_trials: float) -> Estimate:
     """Widen the margin to the further end of Wilson's interval, which is not 0 wide at 0 or 1."""
     share, variance = plain.value, (plain.margin / Z) ** 2
-    trials = share * (1 - share) / variance if variance > 1e-12 else most_trials
+    trials = share * (1 - share) / variance if 1e-12 < variance < np.inf else most_trials
     middle = (share * trials + Z**2 / 2) / (trials + Z**2)
     half = Z * np.sqrt(max(share * (1 - share), 0) * trials + Z**2 / 4) / (trials + Z**2)
     return Estimate(share, float(abs(middle - share) + half))

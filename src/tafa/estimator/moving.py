@@ -6,7 +6,7 @@ from typing import Any
 from tafa.core import TafaError
 from tafa.data.user.names import Panels, changed_prices, price_parameters
 from tafa.estimator.curve import best, curve_of
-from tafa.estimator.findings import about_columns
+from tafa.estimator.findings import lasting
 from tafa.estimator.goal import Goal
 from tafa.estimator.protocols import PROTOCOL, distilled
 from tafa.estimator.repricing import at_cost, repriced
@@ -36,18 +36,17 @@ def moved(
     asked = {"lam": None if lam is None else float(lam), "budget": goal.budget}
     others = {name: x for name, x in report.others.items() if name.startswith("buying")}
     others["buying everything"] = at_cost(others["buying everything"], new.total)
-    report = replace(
-        report,
-        point=point,
+    model = model.at_point(
+        point,
         parameters=report.parameters | asked | price_parameters(names, new),
         aim=Finding("as_before") if goal.is_open else goal.aim(point.lam),
         rows=Finding("repriced") if curve.is_estimated else report.rows,
         others=others,
-        findings=[*goal.findings(point.usage.mean_cost), *about_columns(report)],
+        findings=[*goal.findings(point.usage.mean_cost), *lasting(report)],
         curve=curve,
     )
     identity = identity_of(model.identity, place, point.lam, new.alone, new.price)
-    return replace(model, prices=new, identity=identity, report=report)
+    return replace(model, prices=new, identity=identity)
 
 
 def protocol_of(model: Model) -> Model:
@@ -60,8 +59,10 @@ def protocol_of(model: Model) -> Model:
     elif rows.code == "cross_validated":
         rows = Finding("first_fold")
     point, others = now.protocol or _estimated_protocol(model), {"the model": now.scores}
+    said = [each for each in model.report.findings if each.code == "guarantee"]
+    said = said if now.protocol or not said else [Finding("void")]
     return replace(
-        model.reporting(point=point, rows=rows, others=others, findings=[], curve=None),
+        model.at_point(point, rows=rows, others=others, findings=said, curve=None),
         takes_known=True,
         max_rounds=model.max_rounds or len(model.features),
         identity=identity_of(model.identity, PROTOCOL),
@@ -72,4 +73,4 @@ def _estimated_protocol(model: Model) -> Point:
     simulation, point = Simulation.of(model), model.report.point
     lam, budget = point.lam / model.target.loss_unit, model.report.parameters.get("budget")
     chart = distilled(point.agent, simulation.problem, model.columns, lam, budget)
-    return simulation.point(PROTOCOL, point.lam, chart.agent)
+    return replace(simulation.point(PROTOCOL, point.lam, chart.agent), floors=point.floors)

@@ -87,13 +87,13 @@ class NamedLearner(Learner):
 
     def best(self, lam: float, budget: float = np.inf, fixed: bool = False) -> Trial | None:
         if fixed:
-            ceiling = None if budget == np.inf else budget
-            return self._trial(self._sized(Cascade(stops_early=False, ceiling=ceiling)), lam)
+            return self._fixed_set(lam, budget)
         if budget == np.inf:
-            return self._trial(self._method, lam)
+            return self._with_rival(self._trial(self._method, lam), lam, budget)
         variants = [self._method, *map(self._method.with_settings, self._method.held_to(budget))]
         trials = filter(None, (self._within(each, lam, budget) for each in variants))
-        return max(trials, key=lambda x: validation_reward(x.agent, self._whole, lam), default=None)
+        best = max(trials, key=lambda x: validation_reward(x.agent, self._whole, lam), default=None)
+        return best and self._with_rival(best, lam, budget)
 
     def curve(self, fixed: bool = False) -> list[Trial]:
         """The cascade draws it for a method that is slow to move along it."""
@@ -110,7 +110,7 @@ class NamedLearner(Learner):
                 for settings in method.held_to(float(budget)):
                     filler = self._trial(method.with_settings(settings), by_cost[high].lam)
                     by_cost.setdefault(self._cost(filler), filler)
-        return [trial for _, trial in sorted(by_cost.items())]
+        return [self._with_rival(each, each.lam, np.inf) for _, each in sorted(by_cost.items())]
 
     def yardstick(self) -> Trial:
         """Its trees see even the features that the screen left out."""
@@ -125,6 +125,13 @@ class NamedLearner(Learner):
         blend = Blend.of([members[number] for number in np.flatnonzero(mix.weights)], mix)
         agent = Agent(FixedSet(np.arange(len(problem.features))), blend)
         return Trial(self.method, 0, agent, [agent])
+
+    def _with_rival(self, trial: Trial, lam: float, budget: float) -> Trial:
+        return replace(trial, fixed_set=self._fixed_set(lam, budget).agent)
+
+    def _fixed_set(self, lam: float, budget: float) -> Trial:
+        ceiling = {} if budget == np.inf else {"ceiling": budget}
+        return self._trial(self._sized(Cascade(stops_early=False).with_settings(ceiling)), lam)
 
     def _cost(self, trial: Trial) -> float:
         paid = acquire(trial.agent.policy, self._whole, self.typical.x).paid
@@ -186,11 +193,11 @@ def _plugins(request: Request, problem: Problem) -> tuple[Method | None, Predict
     method = _plugin(request.method, registry.METHODS)
     if not isinstance(method, Method | None):
         raise TafaError(unknown("method", method, registry.builtin_names()))
-    if method:
-        registry.check_support(method, problem)
+    method = None if isinstance(method, Auto) else method
+    registry.check_support(method or Cascade(), problem)
     kind = _plugin(request.predictor, PREDICTORS)
     kind = kind if isinstance(kind, PredictorFitter | None) else ScikitFitter(kind)
-    return None if isinstance(method, Auto) else method, kind
+    return method, kind
 
 
 def _plugin(wanted: Any, catalogue: Catalogue[Any]) -> Any:

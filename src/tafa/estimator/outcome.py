@@ -21,6 +21,10 @@ class Outcome:
     cost: Array
     drawn: float = 0.0  # the share of its purchases that were draws in place of blanks
 
+    def __getitem__(self, cases: Array) -> "Outcome":
+        parts = self.rows[cases], self.predictions[cases], self.cost[cases]
+        return Outcome(self.task, *parts, self.drawn)
+
     @cached_property
     def loss(self) -> Array:
         return self.task.loss(self.predictions, self.rows.y).astype(float)

@@ -25,7 +25,13 @@ class NewCases:
     rows: pd.Index  # named for errors, such as "line" with each row's line in its file
 
     @classmethod
-    def of(cls, features: Features, readings: list[Reading], frame: pd.DataFrame) -> "NewCases":
+    def of(
+        cls,
+        features: Features,
+        readings: list[Reading],
+        frame: pd.DataFrame,
+        may_lack_all: bool = False,
+    ) -> "NewCases":
         columns: list[Column | None] = [None] * len(features)
         numbers, spare = {name: j for j, name in enumerate(features.names)}, []
         for name, column in frame.items():
@@ -39,7 +45,7 @@ class NewCases:
             else:
                 columns[numbers[found]] = read_column(readings[numbers[found]], column)
         cases = cls(features, columns, spare, frame.index)
-        if not any(columns):
+        if not (any(columns) or may_lack_all):
             cases.check(np.ones((1, len(features)), bool))
         return cases
 
@@ -52,6 +58,16 @@ class NewCases:
                 own = slice(starts[feature], starts[feature + 1])
                 x[:, own] = encoding.encode_column(self.features, feature, column.values)
         return x
+
+    @property
+    def is_given(self) -> Array:
+        return np.array(list(map(bool, self.columns)))
+
+    @property
+    def unmeasured(self) -> Array:
+        """Mark the cells with nothing in them. A marker such as '?' is an empty result."""
+        absent = np.ones(len(self.rows), bool)
+        return np.column_stack([each.is_blank if each else absent for each in self.columns])
 
     def faults(self, bought: Array) -> dict[int, str]:
         """By row, why a value that it bought could not be read."""

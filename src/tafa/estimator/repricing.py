@@ -27,6 +27,11 @@ def repriced(model: Model, prices: Prices, goal: Goal) -> Curve:
     simulation, old, now = Simulation.of(model).under(prices), model.prices, model.report.point
     curve, unit = simulation.curve, model.target.loss_unit
     kept = [x for x in curve.points if x.usage.shares.any() and _keeps_to_the_cap(x, old, prices)]
+    if now.floors:  # Only the policies that were certified keep the guaranteed recall.
+        points = [
+            _billed_anew(x, old, prices) for x in curve.points if _keeps_to_the_cap(x, old, prices)
+        ]
+        return replace(curve, points=points, is_estimated=True)
     method, plan = _planner(simulation)
     point = cache(lambda lam: simulation.point(method, lam * unit, plan(lam)))
 
@@ -106,4 +111,5 @@ def _billed_anew(point: Point, old: Prices, new: Prices) -> Point:
         usage=replace(point.usage, mean_cost=mean_cost),
         scores=at_cost(point.scores, mean_cost),
         protocol=None,
+        fixed_set=None,
     )

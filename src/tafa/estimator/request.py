@@ -7,7 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from tafa.core import Prices, TafaError
-from tafa.data.user.error_costs import cost_matrix
+from tafa.data.user.error_costs import cost_table
 from tafa.data.user.names import price_parameters
 from tafa.data.user.options import DEFAULTS, ReadOptions
 from tafa.estimator.goal import checked
@@ -28,6 +28,7 @@ class Request(NamedTuple):
     predictor: Any = "auto"
     effort: Any = 1.0
     informative_blanks: Any = False
+    min_recall: Any = None
     seed: int = 0
     jobs: Any = None
     tell: Callable[[str], None] = lambda stage: None  # It is told of each stage as that begins.
@@ -54,8 +55,8 @@ class Request(NamedTuple):
         target = Target.of(cases.y, cases.is_regression, cases.weights)
         if self.error_costs is None:
             return target
-        costs = cost_matrix(self.error_costs, target.classes, self.hints)
-        return target.costed(costs, cases.y, cases.weights)
+        costs, further = cost_table(self.error_costs, target.classes, self.hints)
+        return target.costed(costs, further, cases.y, cases.weights)
 
     def spread(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """Map in threads. Each item has its own random stream, so their number changes nothing."""
@@ -70,12 +71,24 @@ class Request(NamedTuple):
             **price_parameters(names, self.prices),
             "lam": lam,
             "budget": budget,
-            "error_costs": None if target.error_costs is None else target.error_costs.tolist(),
+            "error_costs": _plain_costs(target),
+            "min_recall": self.min_recall
+            and {str(k): float(v) for k, v in self.min_recall.items()},
             "max_rounds": self.max_rounds,
             "effort": float(self.effort),
             "informative_blanks": blanks if blanks is None or np.isscalar(blanks) else list(blanks),
             "random_state": self.seed,
         }
+
+
+def _plain_costs(target: Target) -> Any:
+    """Only a table with names can have further answers."""
+    if target.error_costs is None or not target.further:
+        return None if target.error_costs is None else target.error_costs.tolist()
+    names, rows = list(map(str, target.answers)), target.error_costs.tolist()
+    return {
+        name: dict(zip(names, row, strict=True)) for name, row in zip(names, rows, strict=False)
+    }
 
 
 def _is_whole(value: Any) -> bool:

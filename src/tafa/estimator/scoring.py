@@ -82,7 +82,9 @@ class _Replay(BaseEstimator):
 
 class _Classifier(ClassifierMixin, _Replay):
     def predict(self, X: Any) -> Array:
-        return self.labels[self.target.task.answer(self._outputs(X))]
+        """A scorer knows only classes, so the likeliest one stands for a further answer."""
+        choices = self.target.choices(outputs := self._outputs(X))
+        return self.labels[np.where(choices < len(self.labels), choices, outputs.argmax(axis=1))]
 
     def predict_proba(self, X: Any) -> Array:
         return self._outputs(X)[:, self.labels.argsort()]

@@ -13,6 +13,8 @@ LABELS = {
     "auroc": "AUROC",
     "rmse": "error (RMS)",
     "r2": "R²",
+    "calibration_error": "calibration error",
+    "coverage_90": "in its 90% interval",
     "total": "tests + errors",
 }
 _FLATTERED = "which also made the choice and so flatter it"
@@ -66,6 +68,19 @@ SENTENCES = {
         "In your table {share:.0%} of its purchases are blank. The line 'with your blanks' is for "
         "cases in which those tests come back empty."
     ),
+    "guarantee": (
+        "It finds at least {recall:.1%} of the cases of '{label}', at 95% confidence. That was "
+        "certified on {count:,} of them, which took no other part in the fit."
+    ),
+    "void": "The guaranteed recall is void, since this protocol was not certified on real rows.",
+    "adapting_wins": "Adapting beat the best fixed set on these rows, by {gain} in {unit}.",
+    "fixed_set_wins": "The best fixed set beat this policy on these rows, by {gain} in {unit}.",
+    "level": "Adapting and the best fixed set are level on these rows: it gains {gain} in {unit}.",
+    "more_blank": (
+        "'{feature}' was blank in {now:.0%} of the cases that bought it, and in {then:.0%} of the "
+        "rows of the fit."
+    ),
+    "more_bought": "'{feature}' was bought for {now:.0%} of the cases; at the fit, {then:.0%}.",
     "levels_merged": "The rare levels of {columns} were merged into one.",
 }
 
@@ -103,6 +118,7 @@ def summary(model: Model) -> str:
         return "\n\n".join(filter(None, [heading(model), report.findings[0].fields["text"]]))
     figures = [f"{sentence(report.rows)}:", aligned(own_table(model))]
     if model.is_protocol:
+        figures += map(sentence, report.findings)
         return "\n\n".join([heading(model), outline(flowchart(model)), "\n".join(figures)])
     return "\n".join([heading(model), "", *figures, *remarks(model, report.findings)])
 
@@ -133,8 +149,8 @@ def own_table(model: Model) -> list[list[str]]:
 def table_of(lines: Mapping[str, Scores], corner: str = "") -> list[list[str]]:
     """Return a row of headings, and a row of cells for each line."""
     cells = {name: _cells(scores) for name, scores in lines.items()}
-    headings = [x for x in next(iter(cells.values())) if all(x in each for each in cells.values())]
-    rows = ([name, *map(row.__getitem__, headings)] for name, row in cells.items())
+    headings = list(next(iter(cells.values())))
+    rows = ([name, *(row.get(x, "") for x in headings)] for name, row in cells.items())
     return [[corner, *headings], *rows]
 
 
@@ -144,12 +160,24 @@ def main_measure(scores: Scores) -> str:
 
 
 def label_of(key: str, scores: Scores) -> str:
-    return "errors" if key == "loss" and "total" in scores else LABELS.get(key, key)
+    return "errors" if key == "loss" and "total" in scores else _label(key)
+
+
+def _label(key: str) -> str:
+    kind, _, name = key.partition("_")
+    is_scorer = name in ("", "macro", "micro", "weighted")
+    is_named = kind in ("recall", "precision", "share") and not is_scorer
+    return f"{kind} of '{name}'" if is_named else LABELS.get(key, key)
+
+
+def path_of(model: Model, path: list[list[int]]) -> str:
+    names = model.features.names
+    return " → ".join(" + ".join(names[j] for j in order) for order in path) or "nothing"
 
 
 def _cells(scores: Scores) -> dict[str, str]:
     apart = "loss", "cost", "total"
-    cells = {LABELS.get(key, key): str(each) for key, each in scores.items() if key not in apart}
+    cells = {_label(key): str(each) for key, each in scores.items() if key not in apart}
     if "total" not in scores:
         return cells | {"mean cost": money(scores["cost"].value)}
     errors, cost, total = (scores[key] for key in apart)

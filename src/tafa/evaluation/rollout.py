@@ -46,18 +46,30 @@ def acquire(
     x: Array,
     known: Array | None = None,
     observer: Observer | None = None,
+    unavailable: Array | None = None,
+    awaited: Array | None = None,
 ) -> Episodes:
-    """Let the policy buy until every case has stopped or can afford nothing more."""
-    episodes = Episodes(problem.features, problem.prices, x, known)
+    """Let the policy buy until every case has stopped or can afford nothing more.
+
+    A case is left where it stands once it has ordered a feature that `awaited` marks for it.
+    """
+    episodes = Episodes(problem.features, problem.prices, x, known, unavailable)
     running = np.arange(len(x))
     if problem.max_rounds is None:
-        _buy_until_stop(policy, episodes, running, observer)
+        _buy_until_stop(policy, episodes, running, observer, awaited)
     limit = problem.max_rounds or 0
     for done in range(limit):
         with episodes.in_round(limit - done):
             _place_order(policy, episodes, running)
         running = np.flatnonzero(episodes.rounds > done)  # an empty order ends a case
+        running = _not_waiting(episodes, running, awaited)
     return episodes
+
+
+def _not_waiting(episodes: Episodes, running: Array, awaited: Array | None) -> Array:
+    if awaited is None:
+        return running
+    return running[~(episodes.paid[running] & awaited[running]).any(axis=1)]
 
 
 def _place_order(policy: Policy, episodes: Episodes, running: Array) -> None:
@@ -69,7 +81,7 @@ def _place_order(policy: Policy, episodes: Episodes, running: Array) -> None:
         _buy_until_stop(policy, episodes, running, None)
         return
     wanted = wanted & ~episodes.bought[running]
-    if episodes.prices.cap == np.inf:
+    if episodes.prices.cap == np.inf and episodes.unavailable is None:
         episodes.buy_sets(running, wanted)
         return
     for feature in np.flatnonzero(wanted.any(axis=0)):
@@ -79,7 +91,11 @@ def _place_order(policy: Policy, episodes: Episodes, running: Array) -> None:
 
 
 def _buy_until_stop(
-    policy: Policy, episodes: Episodes, running: Array, observer: Observer | None
+    policy: Policy,
+    episodes: Episodes,
+    running: Array,
+    observer: Observer | None,
+    awaited: Array | None = None,
 ) -> None:
     while len(running):
         bill = episodes.bill(running)
@@ -95,6 +111,7 @@ def _buy_until_stop(
             raise TafaError(f"{type(policy).__name__}.choose must return one integer per case")
         running = running[choices != STOP]
         episodes.buy(running, choices[choices != STOP])
+        running = _not_waiting(episodes, running, awaited)
 
 
 def replay(policy: Policy, problem: Problem, x: Array) -> Episodes:
@@ -115,13 +132,19 @@ def replay(policy: Policy, problem: Problem, x: Array) -> Episodes:
 
 
 def rollout(
-    agent: Agent, problem: Problem, rows: Rows, known: Array | None = None, fused: bool = False
+    agent: Agent,
+    problem: Problem,
+    rows: Rows,
+    known: Array | None = None,
+    fused: bool = False,
+    unavailable: Array | None = None,
 ) -> Rollout:
     """With `fused`, a policy that decides faster case by case is let do so."""
-    if fused and known is None and not problem.max_rounds and agent.policy.decides_faster:
+    is_plain = known is None and unavailable is None and not problem.max_rounds
+    if fused and is_plain and agent.policy.decides_faster:
         episodes = replay(agent.policy, problem, rows.x)
     else:
-        episodes = acquire(agent.policy, problem, rows.x, known)
+        episodes = acquire(agent.policy, problem, rows.x, known, unavailable=unavailable)
     predictions = agent.predictor.predict(episodes.state())
     if not np.isfinite(predictions).all():
         raise TafaError(f"{type(agent.predictor).__name__} predicted NaN or infinity")

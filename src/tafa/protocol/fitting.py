@@ -1,11 +1,12 @@
 """The best flowchart found: grown in several styles, refined, and cut back until it fits a page."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from tafa.core import Array
+from tafa.core import Array, Prices
 from tafa.protocol.draft import Draft
 from tafa.protocol.growing import Style, grown
 from tafa.protocol.lesson import Lesson
@@ -88,8 +89,18 @@ def _pruned(lesson: Lesson, tree: Draft) -> tuple[float, Draft]:
     return judged(tree)[0], tree
 
 
+def _with_prerequisites(prices: Prices, wanted: Sequence[int], ordered: Sequence[int]) -> list[int]:
+    """Return what is new among the wanted features, each after those that it requires."""
+    bought, order = np.isin(np.arange(len(prices.price)), ordered)[None], []
+    for feature in wanted:
+        while not bought[0, feature]:
+            order.append(int(prices.first_steps(np.array([feature]), bought)[0]))
+            bought[0, order[-1]] = True
+    return order
+
+
 def _step(lesson: Lesson, draft: Draft, ordered: tuple[int, ...]) -> Step:
-    order = [each for each in dict.fromkeys(draft.asked_in_round) if each not in ordered]
+    order = _with_prerequisites(lesson.problem.prices, draft.asked_in_round, ordered)
     rows, labels = lesson.rows[draft.rows], lesson.labels[draft.rows]
     guess, counts = rows.mean(lesson.guesses[draft.rows].T), rows.counts
     prediction = (counts @ labels + PRIOR_ROWS * guess) / (counts.sum() + PRIOR_ROWS)

@@ -74,7 +74,8 @@ class Lesson:
         if ordered not in self._costs:
             bought = np.zeros(len(self.features), bool)
             bought[list(ordered)] = True
-            self._costs[ordered] = float(self.problem.prices.cost(bought))
+            prices = self.problem.prices
+            self._costs[ordered] = float(prices.cost(prices.with_prerequisites(bought)))
         return self._costs[ordered]
 
     def end(self, rows: Array) -> Draft:

@@ -27,10 +27,10 @@ def boxes(chart: Flowchart, target: Target, readings: list[Reading]) -> Box:
     def box(step: Step) -> Box:
         order = ", ".join(names[each] for each in step.order)
         if step.question is None:
-            decision = int(chart.task.answer(step.prediction[None])[0]) if target.classes else 0
-            if len(target.classes) == 2:
+            decision = int(target.choices(step.prediction[None])[0]) if target.classes else 0
+            if len(target.classes) == 2 and decision < 2:
                 decision = int(decision == target.watched(step.prediction))
-            lines = [*_verdict(chart, target, step.prediction), f"{percent(step.share)} of cases"]
+            lines = [*_verdict(target, step.prediction), f"{percent(step.share)} of cases end here"]
             return Box(order, lines, {}, decision)
         text, answers = _asked(chart, step.question, readings)
         branches = dict(zip(answers, map(box, step.branches), strict=True))
@@ -42,7 +42,11 @@ def boxes(chart: Flowchart, target: Target, readings: list[Reading]) -> Box:
 def outline(box: Box, lead: str = "", indent: str = "") -> str:
     """As text, with a line for each box."""
     order = f"Order {box.order}. " if box.order else ""
-    lines = [lead + order + (box.lines[0] if box.branches else ", ".join(box.lines) + ".")]
+    lines = [
+        lead
+        + order
+        + (box.lines[0] if box.branches else f"{box.lines[0]} ({'; '.join(box.lines[1:])}).")
+    ]
     for (answer, branch), (fork, rail) in zip(
         box.branches.items(), (("├", "│"), ("└", " ")), strict=False
     ):
@@ -70,14 +74,11 @@ def _asked(chart: Flowchart, question: Question, readings: list[Reading]) -> tup
     return text, answers
 
 
-def _verdict(chart: Flowchart, target: Target, prediction: Array) -> list[str]:
+def _verdict(target: Target, prediction: Array) -> list[str]:
     answer = target.answer(prediction[None])[0]
     if not target.classes:
         spread = np.sqrt(prediction[1]) * target.scale
         return [f"Predict {rounded(answer, spread)}", f"usual error {rounded(spread, spread)}"]
     watched = target.watched(prediction)
-    word = "risk" if len(target.classes) == 2 else "chance"
-    return [
-        f"Decide {answer}",
-        f"{percent(prediction[watched])} {word} of {target.classes[watched]}",
-    ]
+    chance = f"chance of '{target.classes[watched]}': {percent(prediction[watched])}"
+    return [f"Answer '{answer}'", chance]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from tafa.core import STOP, Array, TafaError
@@ -22,11 +22,15 @@ class Case:
     _wanted: list[int] | None  # the policy's order, once it has been asked
     _predictions: Array | None
 
-    def __init__(self, model: Model, known: Mapping[Any, Any] | None = None) -> None:
+    def __init__(
+        self, model: Model, known: Mapping[Any, Any] | None = None, unavailable: Sequence[Any] = ()
+    ) -> None:
         self._model, known = model, dict({} if known is None else known)
         model.check_known(known)
         numbers = {model.columns.number_of(name): value for name, value in known.items()}
-        self._load(Record({j: model.columns.read(j, numbers[j]) for j in sorted(numbers)}, {}, []))
+        values = {j: model.columns.read(j, numbers[j]) for j in sorted(numbers)}
+        lacked = model.mask(unavailable).nonzero()[0].tolist() if len(unavailable) else []
+        self._load(Record(values, {}, [], 0, [each for each in lacked if each not in values]))
 
     @classmethod
     def resumed(cls, model: Model, text: str | bytes) -> Self:
@@ -63,9 +67,30 @@ class Case:
         model, feature = self._model, self._model.columns.number_of(name)
         if self.has(name):
             raise TafaError(f"'{name}' is already part of this case; `correct` changes its value")
+        if feature in self._record.unavailable:
+            raise TafaError(f"'{name}' is unavailable for this case")
+        if model.prices.requires is not None and feature not in self._order():
+            for other in (
+                model.prices.requires[feature] & ~self._episode.state.bought[0]
+            ).nonzero()[0]:
+                raise TafaError(f"'{name}' requires '{model.features.names[other]}' first")
         if self._episode.bill.offers[0, feature] == float("inf"):
             raise TafaError(f"'{name}' would take the cost past {model.prices.cap:g}")
         self._record_result(feature, model.columns.read(feature, value))
+
+    def rule_out(self, name: Any) -> None:
+        """Say that the case cannot have a test. It is not charged, and the policy turns elsewhere.
+
+        The rest of a round that has begun stays ordered, except for what requires that test.
+        """
+        record, feature = self._record, self._model.columns.number_of(name)
+        if self.has(name):
+            raise TafaError(f"'{name}' is already part of this case, so it cannot be ruled out")
+        record.unavailable = sorted({*record.unavailable, feature})
+        self._load(record)
+        record.pending = [
+            x for x in record.pending if self._episode.bill.offers[0, x] < float("inf")
+        ]
 
     def correct(self, name: Any, value: Any) -> None:
         """Replace a value that the case has. Nothing more is paid, and nothing is refunded."""
@@ -92,7 +117,7 @@ class Case:
     @property
     def prediction(self) -> Any:
         """From what is known so far."""
-        return self._model.target.answer(self._predict())[0].item()
+        return self._model.target.answer(self._predict()).tolist()[0]
 
     @property
     def probabilities(self) -> Array | None:
@@ -143,6 +168,8 @@ class Case:
     def _load(self, record: Record) -> None:
         model = self._model
         self._record, self._episode = record, LiveEpisode(model.features, model.prices)
+        if record.unavailable:
+            self._episode.rule_out(record.unavailable)
         for feature, value in record.known.items():
             self._episode.reveal(feature, encode_value(model.features, feature, value))
         for feature, value in record.results.items():
@@ -159,9 +186,7 @@ class Case:
         if limit:
             left = limit - self._record.rounds
             return episode.next_order(policy, left) if left > 0 else []
-        can_buy = episode.bill.offers.min() < float("inf")
-        feature = int(policy.choose(episode.state, episode.bill)[0]) if can_buy else STOP
-        return [] if feature == STOP else [feature]
+        return [] if (feature := episode.next_feature(policy)) == STOP else [feature]
 
     def _predict(self) -> Array:
         if self._predictions is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from tafa.runtime.values import Value
 if TYPE_CHECKING:
     from tafa.runtime.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 had no unavailable tests.
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Record:
     results: dict[int, Value]  # in the order paid for
     pending: list[int]  # the rest of a round of which some result is in
     rounds: int = 0
+    unavailable: list[int] = field(default_factory=list)
 
     def to_json(self, model: Model) -> str:
         """The results are a list, since some stores of JSON sort the keys of an object."""
@@ -34,6 +35,7 @@ class Record:
             "results": [[names[feature], value] for feature, value in self.results.items()],
             "pending": [names[feature] for feature in self.pending],
             "rounds": self.rounds,
+            "unavailable": [names[feature] for feature in self.unavailable],
         }
         return json.dumps(content, separators=(",", ":"))
 
@@ -53,7 +55,8 @@ class Record:
                 for pairs in (content["known"].items(), content["results"])
             )
             pending = list(map(model.columns.number_of, content["pending"]))
-            record = cls(dict(sorted(known.items())), results, pending, content["rounds"])
+            lacked = list(map(model.columns.number_of, content.get("unavailable", ())))
+            record = cls(dict(sorted(known.items())), results, pending, content["rounds"], lacked)
         except TafaError:
             raise
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -62,7 +65,7 @@ class Record:
         return record
 
     def _check(self, model: Model) -> None:
-        features = [*self.known, *self.results, *self.pending]
+        features = [*self.known, *self.results, *self.pending, *self.unavailable]
         paid = np.isin(np.arange(len(model.features)), list(self.results))
         if len(set(features)) < len(features):
             raise TafaError("the case is damaged: it lists a feature twice")

@@ -54,12 +54,16 @@ class Flowchart(Policy, Predictor):
         return predictions
 
     def _passed(self, state: State) -> Iterator[tuple[Step, Array]]:
-        """Each step with the cases that have got to it, and only then the steps after it."""
+        """Each step with the cases that have got to it, and only then the steps after it.
+
+        A test that a case cannot have counts as empty.
+        """
+        is_settled = state.bought if state.unavailable is None else state.bought | state.unavailable
         x, waiting = state.with_blanks(), [(self.start, np.arange(len(state)))]
         while waiting:
             step, cases = waiting.pop()
             yield step, cases
             if step.question and len(cases):
-                cases = cases[state.bought[cases, self.features.owner[step.question.column]]]
+                cases = cases[is_settled[cases, self.features.owner[step.question.column]]]
                 is_low = step.question.is_low(self.features, x[cases, step.question.column])
                 waiting += zip(step.branches, (cases[is_low], cases[~is_low]), strict=True)

@@ -126,6 +126,11 @@ def _check(old: Any) -> None:
         raise ValueError("its parts do not fit together")
 
 
+def _usage(mean_cost: float, shares: Array, paths: list[Any]) -> Usage:
+    return Usage(mean_cost, shares, [([[j] for j in path], share) for path, share in paths])
+
+
+storage.MIGRATIONS[1, "usage"] = _usage
 storage.MIGRATIONS.update(
     {(1, "model"): _model, (1, "curve"): _fields, (1, "curve-point"): _fields}
 )

@@ -13,7 +13,7 @@ from tafa.runtime.case import Case
 from tafa.runtime.columns import Columns
 from tafa.runtime.flowchart import Flowchart
 from tafa.runtime.intervals import intervals
-from tafa.runtime.report import Report
+from tafa.runtime.report import Point, Report
 from tafa.runtime.target import Target
 
 
@@ -42,26 +42,32 @@ class Model:
     def is_protocol(self) -> bool:
         return isinstance(self.agent.policy, Flowchart)
 
-    def start(self, known: Mapping[Any, Any] | None = None) -> Case:
-        """Begin a live case. The values in `known` cost nothing."""
-        return Case(self, known)
+    def start(
+        self, known: Mapping[Any, Any] | None = None, unavailable: Sequence[Any] = ()
+    ) -> Case:
+        """Begin a live case. What is `known` is free, and what is `unavailable` cannot be had."""
+        return Case(self, known, unavailable)
 
     def resume(self, text: str | bytes) -> Case:
         """Go on with a case that this model started, from its `to_json`."""
         return Case.resumed(self, text)
 
     def predict_on_demand(
-        self, measure: Callable[[str], Any], known: Mapping[Any, Any] | None = None
+        self,
+        measure: Callable[[str], Any],
+        known: Mapping[Any, Any] | None = None,
+        unavailable: Sequence[Any] = (),
     ) -> Case:
         """Start a case, call `measure(name)` for each value that it wants, and return it."""
-        return self.start(known).finish(measure)
+        return self.start(known, unavailable).finish(measure)
 
     def save(self, path: Path) -> None:
         storage.save(self, path, compress=True)
 
-    def reporting(self, **changes: Any) -> Self:
-        """Return a copy with these fields of the report changed."""
-        return replace(self, report=replace(self.report, **changes))
+    def at_point(self, point: Point, **changes: Any) -> Self:
+        """Return a copy that follows another policy, with these other fields of the report."""
+        target = replace(self.target, floors=point.floors)
+        return replace(self, target=target, report=replace(self.report, point=point, **changes))
 
     def problem(self, rows: Rows) -> Problem:
         task = self.target.task

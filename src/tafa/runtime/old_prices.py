@@ -17,9 +17,10 @@ class AtOldPrices(Policy):
     prices: Prices
 
     def choose(self, state: State, bill: Bill) -> Array:
-        old = self.prices.bill(state.bought | bill.paid, bill.paid, bill.order)
+        old = self.prices.bill(state.bought | bill.paid, bill.paid, bill.order, state.unavailable)
         choices = choose_or_stop(self.inner, state, old)
         return np.where(bill.offers[np.arange(len(state)), choices] < np.inf, choices, STOP)
 
     def whole_order(self, state: State, bill: Bill) -> Array | None:
-        return self.inner.whole_order(state, self.prices.bill(state.bought, bill.paid, bill.order))
+        old = self.prices.bill(state.bought, bill.paid, bill.order, state.unavailable)
+        return self.inner.whole_order(state, old)

@@ -35,6 +35,12 @@ def for_stopping(model: Model, episode: LiveEpisode, now: Array, rounds: int) ->
         cause = "It has every feature."
     elif episode.bill.offers.min() == np.inf:
         cause = f"Any further test would take the cost past {prices.cap:g}."
+        if episode.state.unavailable is not None:
+            cause = (
+                "No further test can be had"
+                + f" within {prices.cap:g}" * (prices.cap < np.inf)
+                + "."
+            )
     elif model.max_rounds and rounds >= model.max_rounds:
         cause = f"It has had {'its one round' if rounds == 1 else f'its {rounds} rounds'} of tests."
     elif model.is_protocol:
@@ -54,7 +60,7 @@ def _standing(model: Model, now: Array) -> str:
     chance = f"The chance of '{target.classes[watched]}' is {percent(now[0, watched])}"
     if target.error_costs is None:
         return f"{chance}, so the answer is '{answer}'."
-    risk = money((now @ target.error_costs).min())
+    risk = money((now @ target.error_costs)[0, target.choices(now)[0]])
     return f"{chance}, so the answer is '{answer}', and errors are expected to cost {risk}."
 
 

@@ -48,19 +48,31 @@ class Usage:
 
     mean_cost: float
     shares: Array  # (features,) of the cases that bought each
-    paths: list[tuple[list[int], float]]  # the commonest sequences of purchases, with their shares
+    paths: list[tuple[list[list[int]], float]]  # the commonest series of orders, with their shares
 
     @classmethod
     def of(cls, episodes: Episodes, weights: Array | None = None) -> Usage:
         weights = np.ones(len(episodes)) if weights is None else weights
         shares, cost = weights / weights.sum(), episodes.prices.cost(episodes.paid)
-        orders, copies = np.unique(episodes.order, axis=0, return_inverse=True)
+        # The sequence within a round means nothing, so a path says only when each feature came.
+        when = episodes.round_of.copy()
+        if not episodes.rounds.any():
+            cases, places = np.nonzero(episodes.order >= 0)
+            when[cases, episodes.order[cases, places]] = places
+        times, copies = np.unique(np.where(episodes.paid, when, -1), axis=0, return_inverse=True)
         totals = np.bincount(copies.ravel(), shares)
-        commonest = np.argsort(-totals, kind="stable")[:COMMONEST_PATHS]
-        paths = [(orders[n][orders[n] >= 0].tolist(), float(totals[n])) for n in commonest]
-        return cls(
-            float(np.average(cost, weights=weights)), (shares @ episodes.bought).round(12), paths
-        )
+        paths = [
+            (
+                [
+                    np.flatnonzero(times[n] == t).tolist()
+                    for t in np.unique(times[n][times[n] >= 0])
+                ],
+                float(totals[n]),
+            )
+            for n in np.argsort(-totals, kind="stable")[:COMMONEST_PATHS]
+        ]
+        mean_cost = float(np.average(cost, weights=weights))
+        return cls(mean_cost, (shares @ episodes.bought).round(12), paths)
 
     @property
     def by_share(self) -> Array:
@@ -80,6 +92,8 @@ class Point:
     scores: Scores
     conformity: Array  # for a regression, the ascending scores that its intervals are cut from
     protocol: Point | None = None  # the flowchart that was grown for it
+    floors: list[Any] = field(default_factory=list)  # as in `Target`; they keep a guaranteed recall
+    fixed_set: Agent | None = None  # the best one that was found for the same λ or budget
 
 
 @storable("curve")
@@ -104,3 +118,4 @@ class Report:
     others: dict[str, Scores]  # the lines to compare with, such as buying everything
     findings: list[Finding]
     curve: Curve | None  # A protocol has none, and neither has a model of the first release.
+    blanks: Array | None = None  # (features,) the share of the table's rows that each was blank in

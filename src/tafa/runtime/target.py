@@ -1,6 +1,6 @@
 """A user's target column: its classes or its scale, and what a wrong answer costs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -23,6 +23,9 @@ class Target:
     error_costs: Array | None = None  # (true, answered)
     rarest: int | None = None  # the number of that class
     is_never_negative: bool = False
+    further: list[str] = field(default_factory=list)  # the answers that are no class
+    # Each is a class and a chance, from which that class is the answer. The first has precedence.
+    floors: list[Any] = field(default_factory=list)
 
     @classmethod
     def of(cls, y: Array, is_regression: bool, weights: Array | None = None) -> Self:
@@ -40,11 +43,13 @@ class Target:
             raise TafaError(f"the target has {len(classes):,} classes; the limit is {MAX_CLASSES}")
         return cls(classes, rarest=len(counts) - 1 - int(counts[::-1].argmin()))
 
-    def costed(self, error_costs: Array, y: Array, weights: Array | None = None) -> Self:
+    def costed(
+        self, error_costs: Array, further: list[str], y: Array, weights: Array | None
+    ) -> Self:
         """Scaled so that a blind answer has a loss of 0.5, as it has about that in log loss."""
         regrets = error_costs - error_costs.min(axis=1, keepdims=True)
         blind = np.average(regrets[self.encode(y)], axis=0, weights=weights).min() or regrets.max()
-        return replace(self, scale=2 * float(blind), error_costs=error_costs)
+        return replace(self, scale=2 * float(blind), error_costs=error_costs, further=further)
 
     @cached_property
     def task(self) -> Task:
@@ -62,7 +67,7 @@ class Target:
         """In the user's units."""
         if self.error_costs is None:
             return self.task.loss(predictions, y)
-        return self.error_costs[y, self.task.answer(predictions)]
+        return self.error_costs[y, self.choices(predictions)]
 
     def error_costs_in_words(self) -> list[str]:
         """Say what each wrong answer was taken to cost, in a sentence for each true class."""
@@ -71,7 +76,7 @@ class Target:
             answers = dict[float, list[str]]()  # by their cost
             for answer, cost in enumerate(row):
                 if answer != true:
-                    answers.setdefault(cost, []).append(f"'{self.classes[answer]}'")
+                    answers.setdefault(cost, []).append(f"'{self.answers[answer]}'")
             parts = [
                 f"answering {' or '.join(names)} costs {plain_number(cost)}"
                 for cost, names in answers.items()
@@ -89,7 +94,10 @@ class Target:
         Of two it is the one that is dearer to miss, or else the yes of a yes or no, or the rarer.
         """
         if len(self.classes) > 2:
-            return int(self.task.answer(chances[None])[0])
+            choice = int(self.choices(chances[None])[0])
+            return choice if choice < len(self.classes) else int(chances.argmax())
+        if self.floors:
+            return int(self.floors[0][0])
         if (costs := self.error_costs) is not None and costs[0, 1] != costs[1, 0]:
             return int(costs[1, 0] > costs[0, 1])
         is_yes_or_no = str(self.classes[1]).lower() in ("1", "1.0", "true", "yes")
@@ -105,7 +113,7 @@ class Target:
 
     def decode(self, y: Array) -> Array:
         if self.classes:
-            return np.array(self.classes)[y]
+            return self.answers[y]
         numbers = y.astype(float) * self.scale + self.offset
         return np.maximum(numbers, 0) if self.is_never_negative else numbers
 
@@ -120,4 +128,16 @@ class Target:
 
     def answer(self, predictions: Array) -> Array:
         """The likeliest or the safest labels, or the means in the target's own units."""
-        return self.decode(self.task.answer(predictions))
+        return self.decode(self.choices(predictions))
+
+    def choices(self, predictions: Array) -> Array:
+        """Return the numbers of the answers, or the standardised means."""
+        choices = self.task.answer(predictions)
+        for label, floor in reversed(self.floors):
+            choices = np.where(predictions[:, label] >= floor, label, choices)
+        return choices
+
+    @cached_property
+    def answers(self) -> Array:
+        """The classes, and then the further answers."""
+        return np.array([*self.classes, *self.further], object if self.further else None)

@@ -26,8 +26,13 @@ ANSWER = PREDICTED | {"answer", "answered", "decision", "action"}  # a target ma
 ACROSS = {"→", ">", "col", "cols", "column", "columns"}
 
 
-def cost_matrix(given: Any, classes: Sequence[Any], hints: ReadOptions = DEFAULTS) -> Array:
-    """A class's entry is the cost of missing it, or a row with the cost of each answer."""
+def cost_table(
+    given: Any, classes: Sequence[Any], hints: ReadOptions = DEFAULTS
+) -> tuple[Array, list[str]]:
+    """Return the matrix, and the answers that are no class, whose columns come last.
+
+    A class's entry is the cost of missing it, or a row with the cost of each answer.
+    """
     is_file = isinstance(given, str | Path)
     with naming(given if is_file else "error_costs"):
         if not classes:
@@ -36,19 +41,32 @@ def cost_matrix(given: Any, classes: Sequence[Any], hints: ReadOptions = DEFAULT
         if isinstance(given, pd.DataFrame | pd.Series):
             label = "/".join(str(axis.name or "") for axis in given.axes)
             given = dict(given.iterrows()) if given.ndim == 2 else given
-        is_turned, matrix = _has_answers_in_rows(label), np.zeros((len(classes), len(classes)))
-        for true, entry in enumerate(_by_class(given, classes)):
+        is_turned = _has_answers_in_rows(label)
+        further = _further(given, classes, is_turned)
+        rows, columns = ([*classes, *further], classes)[:: 1 if is_turned else -1]
+        matrix = np.zeros((len(rows), len(columns)))
+        for number, entry in enumerate(_by_class(given, rows)):
             if hasattr(entry, "items") or np.ndim(entry):
-                with naming(f"the row of '{classes[true]}'"):
-                    row = zip(classes, _by_class(entry, classes, free=true), strict=True)
-                    matrix[true] = [amount(f"the cost of '{label}'", cost) for label, cost in row]
+                with naming(f"the row of '{rows[number]}'"):
+                    row = zip(columns, _by_class(entry, columns, free=number), strict=True)
+                    matrix[number] = [amount(f"the cost of '{x}'", cost) for x, cost in row]
             else:
-                matrix[true] = amount(f"the cost of missing '{classes[true]}'", entry)
-                matrix[true, true] = 0
+                matrix[number] = amount(f"the cost of missing '{rows[number]}'", entry)
+                matrix[number, number] = 0
         matrix = matrix.T.copy() if is_turned else matrix
         if (matrix == matrix[:, :1]).all():
             raise TafaError("every answer costs the same, so there is nothing to decide")
-    return matrix
+    return matrix, list(map(str, further))
+
+
+def _further(given: Any, classes: Sequence[Any], is_turned: bool) -> list[Any]:
+    """Only a whole table can have them. A slip in a class's name leaves that class lacking."""
+    rows = dict(given.items()) if hasattr(given, "items") else {}
+    if not all(hasattr(row, "items") for row in rows.values()):
+        return []
+    names = rows if is_turned else {name: None for row in rows.values() for name, _ in row.items()}
+    spelt = [level(as_text(each)) for each in classes]
+    return [x for x in names if x not in classes and not find(level(as_text(x)), spelt)]
 
 
 def _has_answers_in_rows(label: str) -> bool:
@@ -71,7 +89,7 @@ def _by_class(given: Any, classes: Sequence[Any], free: int | None = None) -> li
         raise TafaError(f"name the classes, or give an entry for each of the {len(classes)}")
     found: dict[int, Any] = {}
     for label, entry in given.items():
-        if (number := _number_of(label, classes)) in found:
+        if (number := class_number(label, classes)) in found:
             raise TafaError(f"the class '{classes[number]}' is given twice")
         found[number] = entry
     if lacking := [quoted(str(x)) for n, x in enumerate(classes) if n not in (*found, free)]:
@@ -79,7 +97,7 @@ def _by_class(given: Any, classes: Sequence[Any], free: int | None = None) -> li
     return [found.get(number, 0) for number in range(len(classes))]
 
 
-def _number_of(label: Any, classes: Sequence[Any]) -> int:
+def class_number(label: Any, classes: Sequence[Any]) -> int:
     if label in classes:
         return classes.index(label)
     spelt = [level(as_text(each)) for each in classes]
@@ -94,7 +112,7 @@ def _read(path: Path, classes: Sequence[Any], hints: ReadOptions) -> tuple[dict[
     read_cells(path, cells).check_rows()
     cells.check_formulas(cells.names)
     texts, spelt = (reader := ColumnReader(cells)).texts, [level(as_text(x)) for x in classes]
-    first = max(cells.names, key=lambda x: all(find(level(t), spelt) for t in texts[x]))
+    first = max(cells.names, key=lambda x: len({find(level(t), spelt) for t in texts[x]} - {None}))
     if not (others := [x for x in cells.names if x != first and any(map(readings, texts[x]))]):
         raise TafaError("needs a column of classes, and a column of costs")
     rows = zip(*(amounts(reader, name) for name in others), strict=True)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tafa.core import Prices, TafaError
+from tafa.core import Array, Prices, TafaError
 from tafa.core.errors import naming, unknown
 from tafa.core.prices import NO_PANEL
 from tafa.core.text import some
@@ -39,12 +40,13 @@ def match_prices(
     panels: Panels | None,
     cap: float | None,
     ignored: Sequence[str] = (),
+    requires: Any = None,
 ) -> Prices:
     """`prices` is a mapping, a list in the order of `names`, a price file, or None for 1 each.
 
     Entries for `ignored` columns are passed over.
     """
-    what, prices, panels = _opened(prices, panels)
+    what, prices, panels, listed = _opened(prices, panels)
 
     def counts(name: Any) -> bool:
         return name in names or find(str(name), ignored) is None
@@ -61,18 +63,38 @@ def match_prices(
     amounts = [amount(f"the price of '{n}'", a) for n, a in zip(names, amounts, strict=True)]
     fees = _fees(names, panels or {}, counts)
     cap = None if cap is None else amount("max_cost", cap)
-    return replace(
-        Prices.of(amounts, dict(fees.values()), cap), titles=list(map(str, fees)) or None
-    )
+    if not hasattr(requires := {} if requires is None else requires, "items"):
+        raise TafaError("requires must map each test to the list of those that it must wait for")
+    with naming("requires"):
+        waits = _prerequisites(
+            names, {x: y for x, y in (listed | dict(requires)).items() if counts(x)}
+        )
+    checked = Prices.of(amounts, dict(fees.values()), cap)
+    return replace(checked, titles=list(map(str, fees)) or None, requires=waits)
 
 
-def _opened(prices: Any, panels: Panels | None) -> tuple[str, Any, Panels | None]:
-    """What errors should call the prices, then the prices and the panels."""
+def _prerequisites(names: Sequence[str], requires: Mapping[Any, Any]) -> Array | None:
+    waits = np.zeros((len(names), len(names)), bool)
+    for name, others in requires.items():
+        for other in others if np.iterable(others) and not isinstance(others, str) else [others]:
+            waits[number_of(name, names), number_of(other, names)] = True
+    try:
+        TopologicalSorter(
+            {j: np.flatnonzero(row).tolist() for j, row in enumerate(waits)}
+        ).prepare()
+    except CycleError as error:
+        circle = " requires ".join(f"'{names[j]}'" for j in reversed(error.args[1]))
+        raise TafaError(f"{circle}, which is a circle") from None
+    return waits if waits.any() else None
+
+
+def _opened(prices: Any, panels: Panels | None) -> tuple[str, Any, Panels | None, dict[str, Any]]:
+    """Return what errors should call the prices, and the prices, panels and prerequisites."""
     if isinstance(prices, str | Path):
         prices = read_prices(prices)
     if isinstance(prices, PriceList):
-        return prices.source, prices.prices, {**prices.panels, **(panels or {})}
-    return "prices", prices, panels
+        return prices.source, prices.prices, {**prices.panels, **(panels or {})}, prices.requires
+    return "prices", prices, panels, {}
 
 
 def price_parameters(names: Sequence[str], prices: Prices) -> dict[str, Any]:
@@ -82,7 +104,15 @@ def price_parameters(names: Sequence[str], prices: Prices) -> dict[str, Any]:
         title: ([names[j] for j in np.flatnonzero(members).tolist()], float(fee))
         for title, members, fee in zip(titles, prices.members.T, prices.fee, strict=True)
     }
+    waits = {
+        name: [names[j] for j in np.flatnonzero(row).tolist()]
+        for name, row in zip(
+            names, () if prices.requires is None else prices.requires, strict=False
+        )
+        if row.any()
+    }
     return {
+        "requires": waits or None,
         "prices": dict(zip(names, prices.price.tolist(), strict=True)),
         "panels": panels or None,
         "max_cost": prices.cap if np.isfinite(prices.cap) else None,
@@ -93,7 +123,7 @@ def changed_prices(
     names: Sequence[str], old: Prices, prices: Any, panels: Panels | None, ignored: Sequence[str]
 ) -> Prices:
     """As `match_prices`, but what is not named stays as it was."""
-    before, (place, prices, panels) = price_parameters(names, old), _opened(prices, panels)
+    before, (place, prices, panels, waits) = price_parameters(names, old), _opened(prices, panels)
     if prices is None or hasattr(prices, "items"):
         given = {} if prices is None else dict(prices.items())
         counted = [name for name in given if name in names or not find(str(name), ignored)]
@@ -105,7 +135,11 @@ def changed_prices(
         title: ([name for name in members if name not in taken], fee)
         for title, (members, fee) in (before["panels"] or {}).items()
     }
-    return match_prices(names, prices, kept | dict(panels or {}), before["max_cost"], ignored)
+    panels, requires = kept | dict(panels or {}), (before["requires"] or {}) | waits
+    changed = match_prices(names, prices, panels, before["max_cost"], ignored, requires)
+    if price_parameters(names, changed)["requires"] != before["requires"]:
+        raise TafaError(f"{place}: what a test requires can be changed only by a new fit")
+    return changed
 
 
 def _fees(names: Sequence[str], panels: Panels, counts: Any) -> dict[str, Any]:

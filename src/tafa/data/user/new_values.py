@@ -15,6 +15,7 @@ class Column(NamedTuple):
     values: Array  # floats with NaN, or levels with None
     faults: dict[int, TafaError]  # by row, why its value could not be read
     remarks: list[str]
+    is_blank: Array  # the cells with nothing in them, not even a marker of an empty value
 
 
 def read_column(reading: Reading, given: pd.Series) -> Column:
@@ -23,7 +24,8 @@ def read_column(reading: Reading, given: pd.Series) -> Column:
         rows = np.flatnonzero(~(reading.is_usual(values) | np.isnan(values)))
         found = _read_each_once(reading, pd.Series(values[rows]))
         values[rows] = found.values
-        return Column(values, {int(rows[n]): x for n, x in found.faults.items()}, found.remarks)
+        faults = {int(rows[n]): error for n, error in found.faults.items()}
+        return Column(values, faults, found.remarks, given.isna().to_numpy())
     return _read_each_once(reading, given)
 
 
@@ -52,4 +54,7 @@ def _read_each_once(reading: Reading, given: pd.Series) -> Column:
     elif len(found := set(values) - {None}) > 1 and reading.named and not found & {*reading.named}:
         said.append(f"'{reading.name}' has none of the levels that were common in training")
     rows = np.flatnonzero(np.isin(codes, list(errors))).tolist()
-    return Column(values[codes], {row: errors[codes[row]] for row in rows}, said)
+    is_blank = np.array([isinstance(x, str) and not x.strip() for x in cells], bool) | pd.isna(
+        cells
+    )
+    return Column(values[codes], {row: errors[codes[row]] for row in rows}, said, is_blank[codes])

@@ -16,6 +16,7 @@ from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS, loosely
 
 REQUIRED = ("feature", "price")
 COLUMNS = (*REQUIRED, "panel", "panel_fee")
+OPTIONAL = ("requires",)
 OTHER_NAMES = {"name": "feature", "test": "feature", "cost": "price", "fee": "panel_fee"}
 
 
@@ -25,12 +26,13 @@ class PriceList:
     panels: dict[str, tuple[list[str], float]]  # name -> members, fee
     notes: list[Remark] = field(default_factory=list, compare=False)
     source: str = field(default="prices", compare=False)  # for errors
+    requires: dict[str, list[str]] = field(default_factory=dict)
 
 
 def read_prices(
     path: str | Path, options: ReadOptions = DEFAULTS, *, hints: ReadOptions = DEFAULTS
 ) -> PriceList:
-    """Read the columns feature and price, and optionally panel and panel_fee.
+    """Read the columns feature and price, and optionally panel, panel_fee and requires.
 
     `hints` are the flags of the table. They settle what this file leaves open.
     """
@@ -43,7 +45,7 @@ def read_prices(
         reader = ColumnReader(cells)
         prices = price_of_features(reader)
         panels = panels_of(reader) if "panel" in cells.names else {}
-        return PriceList(prices, panels, cells.notes, str(path))
+        return PriceList(prices, panels, cells.notes, str(path), prerequisites_of(reader))
 
 
 def keep_known_columns(cells: Cells) -> None:
@@ -51,7 +53,8 @@ def keep_known_columns(cells: Cells) -> None:
     keys = ["_".join(re.findall("[a-z]+", re.sub(r"[(\[].*", "", n).lower())) for n in cells.names]
     keys = [{"panelfee": "panel_fee"}.get(key, key) for key in keys]
     keys = [key if OTHER_NAMES.get(key) in keys else OTHER_NAMES.get(key, key) for key in keys]
-    needed = COLUMNS if {"panel", "panel_fee"} & set(keys) else REQUIRED
+    needed: tuple[str, ...] = COLUMNS if {"panel", "panel_fee"} & set(keys) else REQUIRED
+    needed = (*needed, *(name for name in OPTIONAL if name in keys))
     for name in needed:
         if keys.count(name) != 1:
             found = some([quoted(name) for name in cells.names])
@@ -85,6 +88,16 @@ def price_of_features(reader: ColumnReader) -> dict[str, float]:
             raise cells.error(line, f"'{feature}' has no price; write 0 if it is free")
         prices[feature] = price
     return prices
+
+
+def prerequisites_of(reader: ColumnReader) -> dict[str, list[str]]:
+    """A cell names one feature, or several with semicolons or commas between them."""
+    names = reader.texts["feature"]
+    return {
+        name: [text] if text in names else [x.strip() for x in re.split("[;,]", text) if x.strip()]
+        for name, text in zip(names, reader.texts.get("requires", ()), strict=False)
+        if text in names or not (text in EMPTY_AMONG_NUMBERS or text.lower() == "none")
+    }
 
 
 def panels_of(reader: ColumnReader) -> dict[str, tuple[list[str], float]]:

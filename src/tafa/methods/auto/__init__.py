@@ -26,7 +26,7 @@ Map: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 class Auto(Method):
     effort: float = setting(1.0, exclusiveMinimum=0)  # a factor on the steps of training
 
-    supports = Method.supports | {"rounds"}
+    supports = Method.supports | {"rounds", "further_answers", "requires"}
     look = Look("#CC3311", "o", place=2)
     fit_only_settings = ()
 

@@ -57,7 +57,12 @@ def explore(walker: Walker, known: Array, merits: Array, rng: np.random.Generato
         choices, waits = np.where(buys, choices, STOP), at.can_wait & ~buys
 
         steps.append((visits, _surprise(at, verdict, visits, choices)))
-        at = at.buying(choices).waiting(waits).only(buys | waits)
+        prices = walker.problem.prices
+        at = (
+            at.buying(prices.first_steps(choices, at.bought), prices)
+            .waiting(waits)
+            .only(buys | waits)
+        )
     _pass_back(steps, len(known))
     return Visits(*map(np.concatenate, zip(*(visits for visits, _ in steps), strict=True)))
 
@@ -82,7 +87,7 @@ def _tried(walker: Walker, at: Position, verdict: Verdict, tries: Array) -> Visi
     """A gain is how far the prediction moves: on average the drop in loss, with far less noise."""
     guide, (cases, count) = walker.values.guide, tries.shape
     after = at.only(np.tile(np.arange(cases), 1 + count))
-    after = after.buying(np.append(np.full(cases, STOP), tries.T))
+    after = after.buying(np.append(np.full(cases, STOP), tries.T), walker.problem.prices)
     beliefs = mean_of_members(guide.votes(walker.shown(after.case, after.bought)))
     gains = guide.task.divergence(beliefs[cases:], np.tile(beliefs[:cases], (count, 1)))
     prospects = walker.judge(after.only(slice(cases, (1 + DEEP_TRIES) * cases))).value

@@ -29,7 +29,8 @@ class Rule(NamedTuple):
     def policy(self, member: Member, problem: Problem) -> LookaheadPolicy:
         order, prices = member.orders[self.order], problem.prices
         opening = order[prices.alone[order] <= min(self.dearest, prices.limit)][: self.opening]
-        opening = opening[prices.cost(prefixes(opening, len(prices.price))[1:]) <= prices.limit]
+        sets = prices.with_prerequisites(prefixes(opening, len(prices.price))[1:])
+        opening = opening[prices.cost(sets) <= prices.limit]
         numbers = self.lam, self.foresight, self.hope
         return LookaheadPolicy(member.values, *numbers, opening, self.is_fixed)
 
@@ -64,7 +65,8 @@ def purchases(member: Member, problem: Problem, x: Array, rules: list[Rule]) -> 
     openings = [rule.policy(member, problem).opening for rule in rules]
     if rules[0].is_fixed:
         sets = np.array([prefixes(each, len(problem.features))[-1] for each in openings])
-        return (sets | (problem.prices.next_price(sets) == 0))[:, None].repeat(len(x), axis=1)
+        sets = problem.prices.with_prerequisites(sets)
+        return (sets | (problem.prices.offers(sets, sets) == 0))[:, None].repeat(len(x), axis=1)
     padded = np.full((len(rules), max(map(len, openings))), STOP)
     for places, opening in zip(padded, openings, strict=True):
         places[: len(opening)] = opening

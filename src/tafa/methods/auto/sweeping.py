@@ -1,5 +1,6 @@
 """Finds the policies of a whole curve in a few batches, which is far quicker than one by one."""
 
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,8 +28,8 @@ class Spot(NamedTuple):
     loss: float
 
 
-def sweep(shared: Prepared, only_fixed: bool) -> list[tuple[float, Choice]]:
-    """Return policies from the cheapest on, each with a λ for which it is about the best."""
+def sweep(shared: Prepared, only_fixed: bool) -> list[tuple[float, Choice, Choice]]:
+    """Return policies from the cheapest on, each with a λ that suits it and its best fixed set."""
     adaptive = _adaptive(shared)
     costs, logs = np.transpose(sorted((x.cost, -np.log(x.lam)) for x in adaptive))
     fixed = []
@@ -41,7 +42,11 @@ def sweep(shared: Prepared, only_fixed: bool) -> list[tuple[float, Choice]]:
         adaptive = [each for each, cost in pairs if cost >= LEAST_COST_SHARE * each.cost]
     spots = _thinned(_undominated(fixed if only_fixed else fixed + adaptive))
     lams = np.minimum.accumulate([each.lam for each in spots]).tolist()
-    return [(lam, _choice(shared, x.rule)) for lam, x in zip(lams, spots, strict=True)]
+    choice = cache(partial(_choice, shared))
+    return [
+        (lam, choice(spot.rule), choice(min(fixed, key=lambda x: x.loss + lam * x.cost).rule))
+        for lam, spot in zip(lams, spots, strict=True)
+    ]
 
 
 def _adaptive(shared: Prepared) -> list[Spot]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tafa.core import STOP, Array, Problem
+from tafa.core import STOP, Array, Prices, Problem
 from tafa.runtime.lookahead import ValueNetwork, Worth, free_first
 
 USUAL_HOPE = 0.4  # A rule that trusts its prospects in full buys too much.
@@ -35,9 +35,14 @@ class Position(NamedTuple):
     def only(self, cases: Array | slice) -> "Position":
         return Position(*(each[cases] for each in self))
 
-    def buying(self, features: Array) -> "Position":
-        """Without a limit on the rounds, the result comes at once. STOP buys nothing."""
-        new = features[:, None] == np.arange(self.seen.shape[1])
+    def buying(self, features: Array, prices: Prices) -> "Position":
+        """Without a limit on the rounds, the result comes at once. STOP buys nothing.
+
+        A feature comes together with the prerequisites that it lacks.
+        """
+        new = prices.with_prerequisites(
+            features[:, None] == np.arange(self.seen.shape[1]), self.bought
+        )
         seen = self.seen | (new & (self.rounds_left == 0)[:, None])
         return self._replace(seen=seen, bought=self.bought | new, paid=self.paid | new)
 
@@ -113,5 +118,10 @@ class Walker(NamedTuple):
                 choices[is_open] = np.where(verdict.pays, verdict.best, STOP)
             waits = (choices == STOP) & at.can_wait
             bought[at.case] = at.bought
-            at = at.buying(choices).waiting(waits).only((choices != STOP) | waits)
+            choices = self.problem.prices.first_steps(choices, at.bought)
+            at = (
+                at.buying(choices, self.problem.prices)
+                .waiting(waits)
+                .only((choices != STOP) | waits)
+            )
         return bought
