@@ -59,8 +59,8 @@ def test_only_the_learners_and_the_papers_figures_name_a_method():
         if isinstance(node, ast.Constant) and node.value in names
     }
     others = {name for name in naming if not name.startswith(("study/figures", "study/report"))}
-    # dagger.py has the default teacher, and job.py and fingerprints.py mean the package.
-    allowed = "trainers/dagger.py", "study/job.py", "study/planning/fingerprints.py"
+    # dagger.py has the default teacher, cluster.py means a device, and the others the package.
+    allowed = "trainers/dagger.py", "study/job.py", "study/cluster.py", "study/planning/fingerprints.py"
     assert others - set(allowed) == {
         f"estimator/{x}.py" for x in ("estimators", "learners", "named", "repricing", "request")
     }

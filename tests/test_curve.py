@@ -210,7 +210,7 @@ def test_intervals_hold_their_share_and_are_wider_where_less_was_bought():
     assert widths[0] < widths[1]
     case = model.predict_on_demand(NEW_X.iloc[0].get)
     assert case.interval() == pytest.approx(model.predict_interval(NEW_X[:1])[0], rel=1e-4)
-    for coverage, message in {90: "between 0 and 1", 0.9999: "allow at most 0.996"}.items():
+    for coverage, message in {90: "between 0 and 1", 0.9999: "allow at most 0.997"}.items():
         with pytest.raises(TafaError, match=message):
             case.interval(coverage)
 

@@ -170,7 +170,7 @@ def test_a_value_far_outside_the_training_range_gets_a_warning(run):
     model, row = load("model"), written([[50] * 8], lambda ways: ways[0]).assign(weight=71000)
     for use in (lambda: model.start({"weight": 71000}), lambda: model.predict(row, ["weight"])):
         with pytest.warns(
-            UserWarning, match="71000 kg is far outside the training values, 40,5 kg to 139,5 kg"
+            UserWarning, match="71000 kg is far outside the training values, 40 kg to 140 kg"
         ):
             use()
     with warnings.catch_warnings(action="error"):
@@ -214,7 +214,7 @@ def test_a_level_is_known_in_any_of_its_forms_and_codes_stay_apart(levels, given
 
 
 def test_a_column_of_levels_that_are_all_new_gets_a_warning_even_beside_rare_ones():
-    towns = pd.DataFrame({"town": [f"t{n % 60}" for n in range(240)]})
+    towns = pd.DataFrame({"town": [f"t{n % 40 if n < 200 else n}" for n in range(240)]})
     model = quick().fit(towns, np.arange(240) % 2)
     with pytest.warns(UserWarning, match="none of the levels that were common"):
         model.predict(towns.replace("t", "town ", regex=True))

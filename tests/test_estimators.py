@@ -62,8 +62,11 @@ def test_a_large_table_gets_a_network_and_an_adaptive_policy_where_they_pay():
 
 
 @pytest.mark.parametrize("budget", [0, 12, 20])
-def test_a_budget_is_the_mean_cost(budget):
-    cost = fitted("auto", lam=None, budget=budget).acquire(X)["cost"].mean()
+@pytest.mark.parametrize("predictor", ["auto", "gaussian"])
+def test_a_budget_is_the_mean_cost(budget, predictor):
+    x = X.fillna({"chol": 200})  # A budget is for cases in which every ordered test returns.
+    model = AcquisitionClassifier(**GIVEN, budget=budget, predictor=predictor).fit(x, Y)
+    cost = model.acquire(x)["cost"].mean()
     assert 0.6 * budget <= cost <= budget
 
 

@@ -82,7 +82,7 @@ def test_a_tilted_gain_is_the_loss_that_the_later_belief_expects_to_save():
 @pytest.mark.parametrize(
     ("wanted", "message"),
     [
-        ({"died": 0.95}, "takes 74 independent cases of 'died', 59 to certify it.*there are 6"),
+        ({"died": 0.95}, "takes 74 independent cases of 'died', 59 to certify it.*there are 58"),
         ({"died": 95}, "must be between 0 and 1"),
         ({"dead": 0.5}, "min_recall: unknown class 'dead'"),
         (0.9, "must map classes to shares"),
@@ -107,7 +107,20 @@ def test_the_flag_reaches_the_model(tmp_path, monkeypatch, capsys):
         "cases.csv", np.column_stack(table(800, 0)), "%s", ",", header="a,b,c,d,e,y", comments=""
     )
     assert (
-        main(["fit", "cases.csv", "--target", "y", "--predictor", "gaussian", "--min-recall", "died=0.9", "-o", "m"])
+        main(
+            [
+                "fit",
+                "cases.csv",
+                "--target",
+                "y",
+                "--predictor",
+                "gaussian",
+                "--min-recall",
+                "died=0.9",
+                "-o",
+                "m",
+            ]
+        )
         == 0
     )
     assert "recall of 'died'" in capsys.readouterr().out

@@ -143,7 +143,22 @@ def test_the_command_line_orders_by_the_price_files_rules(run, folder):
     cells = ["requires", *("; ".join(REQUIRES.get(name, ())) for name in clinic.PRICES)]
     (folder / "prices.csv").write_text("\n".join(map(",".join, zip(lines, cells, strict=True))))
     X.assign(y=Y).to_csv("cases.csv", index=False)
-    run(*["fit", "cases.csv", "--target", "y", "--prices", "prices.csv", "--lam", "0.001", "--max-rounds", "1", "-o", "m"])
+    run(
+        *[
+            "fit",
+            "cases.csv",
+            "--target",
+            "y",
+            "--prices",
+            "prices.csv",
+            "--lam",
+            "0.001",
+            "--max-rounds",
+            "1",
+            "-o",
+            "m",
+        ]
+    )
     (folder / "open.csv").write_text("bed,age,scan\n=A,,\nB,61,?\n")
     run("next", "m", "open.csv", "--id", "bed", "--unavailable", "fbs", "-o", "orders.csv")
     orders = pd.read_csv("orders.csv", keep_default_na=False).groupby("id")

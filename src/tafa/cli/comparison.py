@@ -135,7 +135,7 @@ class Comparison:
         rows = blanks.filled(table, fit.unordered, (), rng)
         scoring = scoring_of(self.request, target, cases, rows)
         return HeldOut(
-            [replace(fit.held.folds[0], valid=rows)], recorded.x, target, scoring, guarantee
+            [replace(fit.held.folds[0], valid=rows)], recorded.x, target, scoring, guarantee, choices=0
         )
 
     @cached_property

@@ -2,7 +2,7 @@
 
 Who was tested says much about the label, but that is lost once the policy does the ordering. So
 each gap gets the value of a *donor*: a row with the same label whose other values are alike. This
-is chained predictive mean matching (Little, 1988).
+is chained matching, by trees (Burgette and Reiter, 2010) and by predicted means (Little, 1988).
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,9 @@ from tafa.core import Array, Features, Problem, Rows, Task
 from tafa.runtime.values.names import number_of
 
 SWEEPS = 4  # The first draws by the label alone, and each later one sees the last one's draws.
-PREDICTORS, RIDGE = 12, 5.0  # of the regression by which donors are matched; the ridge is in rows
+# Donors are matched on so many columns, with a ridge of so many rows, and in leaves of so many.
+PREDICTORS, RIDGE, LEAF = 12, 5.0, 20
+MOST_DONORS = 3000  # that the matching learns from
 NEAREST = 5  # donors on either side, of which one is drawn
 # A class lends as if it had so many donors more from all classes, since a few would pass for a law.
 STRANGERS = 2
@@ -78,7 +80,7 @@ def filled(
                 )
                 keys = rng.random(len(own)) * 1e-6
                 if sweep and not is_gap.all():
-                    keys += _predicted(regressors, columns, ~is_gap)
+                    keys += _likeness(regressors, columns, ~is_gap)
                 for gaps, donors in _matches(own, keys, blank[:, feature], parts, rng):
                     x[gaps, columns] = rows.x[donors, columns]
                 regressors[:, columns] = np.nan_to_num(x[own, columns])
@@ -89,17 +91,31 @@ def _regressors(task: Task, x: Array, y: Array) -> Array:
     return np.column_stack([np.nan_to_num(x), y]) if task.is_regression else np.nan_to_num(x)
 
 
-def _predicted(regressors: Array, columns: slice, is_seen: Array) -> Array:
-    """Predict a feature from the columns that go with it most. A category becomes one number."""
-    seen = regressors[is_seen] - regressors[is_seen].mean(axis=0)
-    links = seen.T @ seen[:, columns] / (np.linalg.norm(seen, axis=0)[:, None] + 1e-6)
-    links[columns] = 0
-    wanted = seen[:, columns] @ np.linalg.svd(links, full_matrices=False)[2][0]
-    strengths = np.square(links).sum(axis=1)
+def _likeness(regressors: Array, columns: slice, is_seen: Array) -> Array:
+    """Return a key for each row, such that rows with near keys have alike values of a feature.
+
+    It is the row's leaf in a tree, which also sees who has a value in either tail. Within a leaf
+    it is a linear prediction, which follows a close correlation better. A category is taken as
+    one number.
+    """
+    from sklearn.tree import DecisionTreeRegressor  # It is slow to import.
+
+    seen = regressors[is_seen][:MOST_DONORS]
+    seen = seen - seen.mean(axis=0)
+    units = seen / (np.linalg.norm(seen, axis=0) + 1e-6)
+    units[:, columns] = 0
+    wanted = seen[:, columns] @ np.linalg.svd(units.T @ seen[:, columns], full_matrices=False)[2][0]
+    wanted /= wanted.std() + 1e-6
+    targets = np.column_stack([wanted, *(2 * np.maximum(side * wanted - 1, 0) for side in (1, -1))])
+    strengths = np.square(units.T @ targets).sum(axis=1)
     used = np.argsort(-strengths, kind="stable")[: min(PREDICTORS, len(seen) // 5)]
     used = used[strengths[used] > 0]
     gram = seen[:, used].T @ seen[:, used] + RIDGE * np.eye(len(used))
-    return regressors[:, used] @ np.linalg.solve(gram, seen[:, used].T @ wanted)
+    linear = regressors[:, used] @ np.linalg.solve(gram, seen[:, used].T @ wanted)
+    inputs = np.column_stack([regressors[:, used], linear])
+    tree = DecisionTreeRegressor(min_samples_leaf=LEAF, random_state=0)
+    means = tree.fit(inputs[is_seen][:MOST_DONORS], targets).predict(inputs)[:, 0]
+    return np.unique(means, return_inverse=True)[1] + np.tanh(linear / 3) / 2
 
 
 def _matches(
@@ -114,7 +130,7 @@ def _matches(
         strangers = everyone[parts[everyone] == part]
         drawn = rng.choice(strangers if len(strangers) else everyone, len(gaps))
         if len(donors):
-            reach = min(NEAREST, len(donors))
+            reach = min(NEAREST, 1 + len(donors) // 60)
             places = keys[is_donor].searchsorted(keys[is_gap])
             low, high = (places - reach).clip(0), (places + reach).clip(max=len(donors))
             is_matched = rng.random(len(gaps)) * (len(donors) + STRANGERS) < len(donors)

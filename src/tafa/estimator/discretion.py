@@ -72,7 +72,8 @@ def _blurred(column: pd.Series, crowds: pd.Series) -> pd.Series:
         return column
     places, last = np.arange(len(values)), len(values) - 1
     spans = values[(places + 2).clip(max=last)] - values[(places - 2).clip(0)]
-    steps = 10 ** np.round(np.log10(spans))
+    steps = 10 ** np.floor(np.log10(spans))
+    steps[[0, -1]] = 10 ** np.round(np.log10(spans[[0, -1]]))
     rounded = np.round(values / steps) * steps
     low = (np.ceil(values[0] / steps[0] - 1e-6) - 1) * steps[0]
     high = (np.floor(values[-1] / steps[-1] + 1e-6) + 1) * steps[-1]

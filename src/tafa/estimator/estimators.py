@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from tafa.core import Array, Rows, TafaError
 from tafa.core.errors import naming
 from tafa.data.user.frames import read_frame
-from tafa.data.user.names import Panels, match_prices
+from tafa.data.user.names import Panels, match_prices, questions_of
 from tafa.data.user.suspects import suspects
 from tafa.estimator import audit, batches, curve, inputs, wording
 from tafa.estimator.fitting import fit_model
@@ -148,7 +148,9 @@ class _Acquisition(BaseEstimator):
         own = given if hasattr(X, "columns") else given.to_numpy()
         cases = Population(frame, y, is_regression, spellings, weights, groups, own)
         model = fit_model(cases, request).model
-        self._adopt(replace(model, columns=replace(model.columns, are_named=is_named)))
+        questions = questions_of(model.features.names, self.prices)
+        columns = replace(model.columns, are_named=is_named, questions=questions)
+        self._adopt(replace(model, columns=columns))
         if self.verbose:
             print(self.summary_)
         return self

@@ -90,7 +90,7 @@ def fit_model(cases: Population, request: Request) -> Fit:
     point, outcome = held.point(chosen, learner.typical), held.outcome(chosen)
     if not is_kept(point.floors):
         raise TafaError("min_recall: these recalls could not be had together; lower one of them")
-    chart = distilled(chosen.by_fold[0], folds[0], columns, chosen.lam, goal.budget)
+    chart = distilled(chosen.by_fold[0], folds[0], columns, chosen.lam, goal)
     first_fold = held_out(folds[:1], split.folds[0].held)
     protocol = first_fold.point(chart, learner.typical)
     point = replace(point, protocol=protocol if is_kept(protocol.floors) else None)

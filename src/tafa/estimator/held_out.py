@@ -17,6 +17,9 @@ from tafa.runtime.report import Estimate, Point, Scores, Usage
 from tafa.runtime.target import Target
 from tafa.runtime.trees import prior
 
+# A fit chooses on these rows where its trees stop, its rule, and its blend's weights and power.
+CHOICES = 3.0
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
@@ -27,6 +30,7 @@ class HeldOut:
     target: Target
     scoring: Scoring | None
     guarantee: Guarantee | None = None
+    choices: float = CHOICES
     _outcomes: dict[Trial, Outcome] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -113,4 +117,4 @@ class HeldOut:
         paid = bought & (problem.prices.alone > 0)
         drawn = rows.mean((paid & is_drawn).sum(axis=1)) / max(rows.mean(paid.sum(axis=1)), 1e-9)
         predictions, cost = self.target.bounded(predictions), problem.prices.cost(bought)
-        return Outcome(problem.task, rows, predictions, cost, float(drawn))
+        return Outcome(problem.task, rows, predictions, cost, float(drawn), self.choices)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tafa.core import Array
+from tafa.core.objective import MIN_PROBABILITY
 from tafa.estimator.outcome import Outcome
 from tafa.runtime.report import Estimate, Scores
 from tafa.runtime.target import Target
@@ -28,10 +29,36 @@ def scores_of(outcome: Outcome, target: Target, scoring: Scoring | None = None) 
     if scoring and scoring.name not in scores:
         scores[scoring.name] = jackknife(outcome, scoring.scores(outcome))
     losses = target.losses(outcome.predictions, outcome.rows.y)
-    scores |= {"loss": outcome.mean_of(losses), "cost": outcome.mean_of(outcome.cost)}
+    scores |= {"loss": mean_loss(outcome, target), "cost": outcome.mean_of(outcome.cost)}
     if target.error_costs is not None:
-        scores["total"] = outcome.mean_of(losses + outcome.cost)
+        total = outcome.mean_of(losses + outcome.cost)
+        more = scores["loss"].margin - outcome.mean_of(losses).margin
+        scores["total"] = replace(total, margin=total.margin + np.nan_to_num(more))
     return scores
+
+
+def mean_loss(outcome: Outcome, target: Target) -> Estimate:
+    """Return the mean loss, with a margin that allows for two ways in which few rows flatter it.
+
+    They may lack the rare, dear errors, so the spread is at least what the predictions expect. And
+    each choice that was made on them has taken a little from their loss, as in Akaike's criterion.
+    """
+    predictions, rows = outcome.predictions, outcome.rows
+    found = outcome.mean_of(target.losses(predictions, rows.y))
+    margin, unit = found.margin, 2 * found.value
+    if target.classes:
+        if target.error_costs is None:
+            losses, unit = (
+                -np.log(np.maximum(predictions, MIN_PROBABILITY)),
+                min(1, 4 * found.value),
+            )
+        else:
+            losses = target.error_costs.T[target.choices(predictions)]
+        expected = (predictions * losses).sum(axis=1)
+        squares = (predictions * np.square(losses - rows.mean(expected))).sum(axis=1)
+        error = np.linalg.norm(rows.counts * np.sqrt(squares)) / rows.counts.sum()
+        margin = max(margin, outcome.factor(rows.evidence) * error)
+    return Estimate(found.value, float(margin + outcome.choices * unit / rows.evidence))
 
 
 def columns_of(scores: Scores) -> dict[str, float]:
@@ -60,7 +87,7 @@ def jackknife(outcome: Outcome, scores: Array) -> Estimate:
 
 
 def _of_numbers(outcome: Outcome, scale: float) -> Scores:
-    rows, squared = outcome.rows, outcome.mean_of(outcome.loss)
+    rows, squared = outcome.rows, mean_loss(outcome, Target([]))
     spread = np.square(rows.y - rows.mean(rows.y))
     variance, error = float(rows.mean(spread)) or 1, squared.value**0.5
     left = squared.value / variance
@@ -78,7 +105,7 @@ def _of_classes(outcome: Outcome, target: Target) -> Scores:
     auroc = _share(Estimate(area, outcome.mean_of(influence).margin), rarest)
     return {
         "accuracy": share_of(outcome, choices == rows.y),
-        "log_loss": outcome.mean_of(task.plain.loss(predictions, rows.y)),
+        "log_loss": mean_loss(outcome, Target(target.classes)),
         "auroc": Estimate(area, 0) if (predictions == predictions[0]).all() else auroc,
         **{
             f"recall_{target.classes[label]}": share_of(outcome, choices == label, rows.y == label)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from tafa.core import TafaError
-from tafa.data.user.names import Panels, changed_prices, price_parameters
+from tafa.data.user.names import Panels, changed_prices, price_parameters, questions_of
 from tafa.estimator.curve import best, curve_of
 from tafa.estimator.findings import lasting
 from tafa.estimator.goal import Goal
@@ -46,7 +46,9 @@ def moved(
         curve=curve,
     )
     identity = identity_of(model.identity, place, point.lam, new.alone, new.price)
-    return replace(model, prices=new, identity=identity)
+    questions = model.columns.questions | questions_of(names, prices)
+    columns = replace(model.columns, questions=questions)
+    return replace(model, columns=columns, prices=new, identity=identity)
 
 
 def protocol_of(model: Model) -> Model:
@@ -71,6 +73,7 @@ def protocol_of(model: Model) -> Model:
 
 def _estimated_protocol(model: Model) -> Point:
     simulation, point = Simulation.of(model), model.report.point
-    lam, budget = point.lam / model.target.loss_unit, model.report.parameters.get("budget")
-    chart = distilled(point.agent, simulation.problem, model.columns, lam, budget)
+    lam = point.lam / model.target.loss_unit
+    goal = Goal(lam, model.report.parameters.get("budget"))
+    chart = distilled(point.agent, simulation.problem, model.columns, lam, goal)
     return replace(simulation.point(PROTOCOL, point.lam, chart.agent), floors=point.floors)

@@ -74,7 +74,7 @@ class NamedLearner(Learner):
         kind, self._guide = best_guide(kind, table, narrow, request)
         self._table = table._replace(is_linear=kind.is_linear)
         self._method = self._sized(method or Cascade())
-        self._takes_free = not (method or fold.prices.price.all())
+        self._is_ours = method is None  # The user left the method to us.
         self._prepared: dict[str, Any] = {}
         self._agents: dict[tuple[str, float], Agent] = {}
 
@@ -91,6 +91,8 @@ class NamedLearner(Learner):
         if budget == np.inf:
             return self._with_rival(self._trial(self._method, lam), lam, budget)
         variants = [self._method, *map(self._method.with_settings, self._method.held_to(budget))]
+        if self._is_ours and self._table.budget_binds:  # The cascade may start with the dear one.
+            variants.append(self._sized(registry.create("static")))
         trials = filter(None, (self._within(each, lam, budget) for each in variants))
         best = max(trials, key=lambda x: validation_reward(x.agent, self._whole, lam), default=None)
         return best and self._with_rival(best, lam, budget)
@@ -152,7 +154,9 @@ class NamedLearner(Learner):
     def _trial(self, method: Method, lam: float) -> Trial:
         agent = self._agent(method, lam)
         policy = ScreenedPolicy(self._screen, agent.policy) if self._screen else agent.policy
-        policy = FreeFirst(policy) if self._takes_free else policy
+        policy = (
+            FreeFirst(policy) if self._is_ours and not self._whole.prices.price.all() else policy
+        )
         agent = Agent(policy, self._widened(agent.predictor))
         return Trial(registry.METHODS.name_of(method), lam, agent, [agent])
 

@@ -20,10 +20,11 @@ class Outcome:
     predictions: Array
     cost: Array
     drawn: float = 0.0  # the share of its purchases that were draws in place of blanks
+    choices: float = 0.0  # about how many were made on these same cases
 
     def __getitem__(self, cases: Array) -> "Outcome":
         parts = self.rows[cases], self.predictions[cases], self.cost[cases]
-        return Outcome(self.task, *parts, self.drawn)
+        return Outcome(self.task, *parts, self.drawn, self.choices)
 
     @cached_property
     def loss(self) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tafa.core import Agent, Problem
+from tafa.estimator.goal import Goal
 from tafa.estimator.learners import Trial
 from tafa.evaluation.rollout import rollout
 from tafa.protocol.fitting import best_flowchart
@@ -10,15 +11,15 @@ from tafa.protocol.lesson import Lesson
 from tafa.runtime.columns import Columns
 
 PROTOCOL = "protocol"  # the method of a model that is a flowchart
+# An open goal's λ is the highest that will do for the model. A weaker chart would buy too little.
+OPEN_SHARE = 0.5
 MOST_ROWS = 8000  # Ten ends learn nothing more from further rows.
 
 
-def distilled(
-    teacher: Agent, problem: Problem, columns: Columns, lam: float, budget: float | None
-) -> Trial:
+def distilled(teacher: Agent, problem: Problem, columns: Columns, lam: float, goal: Goal) -> Trial:
     """Grow the flowchart on the problem's training rows, for the teacher's own goal."""
-    rows, limit = problem.train[:MOST_ROWS], np.inf if budget is None else budget
-    log = rollout(teacher, problem, rows)
-    chart, _ = best_flowchart(Lesson(problem, rows, log, lam, limit, columns.spellings))
+    rows, budget = problem.train[:MOST_ROWS], np.inf if goal.budget is None else goal.budget
+    log, own = rollout(teacher, problem, rows), lam * (OPEN_SHARE if goal.is_open else 1)
+    chart, _ = best_flowchart(Lesson(problem, rows, log, own, budget, columns.spellings))
     agent = Agent(chart, chart)
     return Trial(PROTOCOL, lam, agent, [agent])
