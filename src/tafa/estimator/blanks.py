@@ -7,13 +7,15 @@ is chained matching, by trees (Burgette and Reiter, 2010) and by predicted means
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from tafa.core import Array, Features, Problem, Rows, Task
 from tafa.runtime.values.names import number_of
 
+# A table gets so many draws if some column has this share of blanks, unless it has so many rows.
+DRAWS, MANY_BLANKS, MANY_ROWS = 3, 0.2, 10_000
 SWEEPS = 4  # The first draws by the label alone, and each later one sees the last one's draws.
 # Donors are matched on so many columns, with a ridge of so many rows, and in leaves of so many.
 PREDICTORS, RIDGE, LEAF = 12, 5.0, 20
@@ -51,6 +53,32 @@ def telling(problem: Problem) -> Array:
     blank = blanks_of(problem.features, rows.x).T
     y, blank = ((x.T - x.mean(axis=1)) / (x.std(axis=1) + 1e-9) for x in (y, blank))
     return np.abs(y.T @ blank).max(axis=0) / len(rows) * rows.unweighted.evidence**0.5 > TELLING
+
+
+class Drawn(NamedTuple):
+    """A table that is filled in several times over, so that the luck of a draw matters less."""
+
+    rows: Rows  # the whole table once for each draw; the copies of a row share a group
+    count: int  # of the table's rows
+
+    @classmethod
+    def of(
+        cls, table: Problem, marked: Array, apart: Sequence[Array], rng: np.random.Generator
+    ) -> Self:
+        rows = table.train
+        share = blanks_of(table.features, rows.x)[:, marked].mean(axis=0).max(initial=0)
+        if share < MANY_BLANKS or len(rows) > MANY_ROWS:
+            return cls(filled(table, marked, apart, rng), len(rows))
+        groups = np.arange(len(rows)) if rows.groups is None else rows.groups
+        draws = [replace(filled(table, marked, apart, rng), groups=groups) for _ in range(DRAWS)]
+        return cls(Rows.join(*draws), len(rows))
+
+    def copies(self, numbers: Array) -> Array:
+        """Return the places of all the copies of these rows of the table."""
+        return np.add.outer(np.arange(0, len(self.rows), self.count), numbers).ravel()
+
+    def __call__(self, numbers: Array) -> Rows:
+        return self.rows[self.copies(numbers)]
 
 
 def filled(

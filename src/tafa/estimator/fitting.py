@@ -4,6 +4,7 @@ import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tafa.core import Array, Problem, Rows, TafaError, storage
@@ -59,17 +60,19 @@ def fit_model(cases: Population, request: Request) -> Fit:
     # Fill: a test that nobody ordered gets a draw, so that its blank tells nothing.
     unordered = blanks.unordered(table, request.informative_blanks)
     parts = [aside, *(fold.held for fold in split.folds)]
-    rows = blanks.filled(table, unordered, parts, random_stream(request.seed, "draws"))
-    guarantee = Guarantee(wanted, rows[aside], target) if wanted else None
-    rows = reweighed(rows, kept, target.task) if guarantee else rows
-    folds = [replace(table, train=rows[train], valid=rows[held]) for train, held in split.folds]
+    table = replace(table, train=reweighed(recorded, kept, target.task)) if wanted else table
+    drawn = blanks.Drawn.of(table, unordered, parts, random_stream(request.seed, "draws"))
+    folds = [replace(table, train=drawn(train), valid=drawn(held)) for train, held in split.folds]
+    guarantee = Guarantee(wanted, drawn(aside), target) if wanted else None
     folds = shaped(folds, guarantee) if guarantee else folds
 
-    def held_out(folds: list[Problem], numbers: Array) -> HeldOut:
-        scoring = scoring_of(request, target, cases.rows(numbers), rows[numbers])
-        return HeldOut(folds, recorded.x[numbers], target, scoring, guarantee)
+    def held_out(count: int) -> HeldOut:
+        places = np.concatenate([drawn.copies(fold.held) for fold in split.folds[:count]])
+        numbers = places % len(recorded)
+        scoring = scoring_of(request, target, cases.rows(numbers), drawn.rows[places])
+        return HeldOut(folds[:count], recorded.x[numbers], target, scoring, guarantee)
 
-    held = held_out(folds, split.held)
+    held = held_out(len(folds))
 
     # Learn: all the training, which serves any λ.
     request.tell("learning")
@@ -91,8 +94,7 @@ def fit_model(cases: Population, request: Request) -> Fit:
     if not is_kept(point.floors):
         raise TafaError("min_recall: these recalls could not be had together; lower one of them")
     chart = distilled(chosen.by_fold[0], folds[0], columns, chosen.lam, goal)
-    first_fold = held_out(folds[:1], split.folds[0].held)
-    protocol = first_fold.point(chart, learner.typical)
+    protocol = held_out(1).point(chart, learner.typical)
     point = replace(point, protocol=protocol if is_kept(protocol.floors) else None)
     others = (held.point(each, learner.typical) for each in curve)
     others = (x for x in others if is_kept(x.floors) and x.usage.mean_cost != point.usage.mean_cost)
@@ -111,7 +113,7 @@ def fit_model(cases: Population, request: Request) -> Fit:
             *(guarantee.findings() if guarantee else ()),
             *findings.of_table(table, unordered),
         ],
-        Curve([point, *others], Sketch.of(features, target.task, rows[kept]), learner.guide),
+        Curve([point, *others], Sketch.of(features, target.task, drawn(kept)), learner.guide),
         recorded.mean(blanks.blanks_of(features, recorded.x).T),
     )
     identity = identity_of(parameters, target.classes, outcome.predictions, outcome.cost)

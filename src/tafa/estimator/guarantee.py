@@ -108,7 +108,7 @@ class Guarantee:
                 {
                     "label": self.target.classes[label],
                     "recall": recall,
-                    "count": int((self.rows.y == label).sum()),
+                    "count": round(self.rows[self.rows.y == label].evidence),
                 },
             )
             for label, recall in self.wanted.items()
