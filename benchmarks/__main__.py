@@ -10,8 +10,8 @@ for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
     os.environ[f"{variable}_NUM_THREADS"] = "1"
 
 from benchmarks import deciding, scaling, searching  # noqa: E402
-from benchmarks.clinic.run import run as run_clinic  # noqa: E402
-from benchmarks.default.run import run as run_default  # noqa: E402
+from benchmarks.clinic.run import SUITE as CLINIC  # noqa: E402
+from benchmarks.default.run import SUITE as DEFAULT  # noqa: E402
 from benchmarks.study import Study  # noqa: E402
 from tafa.core.files import write_text  # noqa: E402
 from tafa.study.workarounds import drop_stale_kernels  # noqa: E402
@@ -35,12 +35,7 @@ def main():
     content = {"format_version": 1, "machine": platform.machine(), "ratios": ratios}
     write_text(path, json.dumps(content | {"missing": skipped}, indent=2) + "\n")
     print(f"Written to {path}")
-    is_good = run_default(study.layout.root)
-    try:
-        is_good &= run_clinic(study.layout.root)
-    except FileNotFoundError as error:
-        print(f"the clinic was not measured, for lack of {error.filename}")
-        return 1
+    is_good = DEFAULT.run(study.layout.root) & CLINIC.run(study.layout.root)
     return int(not is_good or bool(skipped) or any(ratio["met"] is False for ratio in ratios))
 
 

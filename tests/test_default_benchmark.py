@@ -75,14 +75,14 @@ def test_a_part_keeps_the_others_in_the_file_unless_their_format_differs(tmp_pat
     path = tmp_path / "default.json"
     path.write_text('{"format_version": 1, "tables": {}}')
     for part, found in [("wide", [9, 9]), ("open", {}), ("wide", [2, 1])]:
-        run.save(path, part, found)
-    expected = {"format_version": run.FORMAT_VERSION, "wide": [2, 1], "open": {}}
+        run.SUITE.save(path, part, found)
+    expected = {"format_version": run.SUITE.format_version, "wide": [2, 1], "open": {}}
     assert json.loads(path.read_text()) == expected
 
 
 def test_a_part_that_lacks_its_data_is_not_counted_as_met(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("TAFA_DATA_MIRROR", str(tmp_path))
-    assert not run.run(tmp_path, ["tables"], jobs=1)
+    assert not run.SUITE.run(tmp_path, ["tables"], jobs=1)
     assert "not measured, for lack of" in capsys.readouterr().out
     assert not (tmp_path / "default.json").exists()
 

@@ -61,8 +61,9 @@ def test_a_vendor_that_returns_only_nulls_and_a_changed_population_are_flagged(r
     assert not [each for each in recwarn if "cases" in str(each.message)]
     with pytest.warns(UserWarning, match="'chol' was blank in 100% of the cases that bought it"):
         model.evaluate(NEW_X.assign(chol=np.nan), NEW_Y)
-    with pytest.warns(UserWarning, match="'scan' was bought for"):
-        model.evaluate(NEW_X.assign(age=58, ward="north", chol=175, fbs=0), NEW_Y)
+    needs_scan = model.acquire(NEW_X)["features"].map(lambda bought: "scan" in bought).to_numpy()
+    with pytest.warns(UserWarning, match="'scan' was bought for 100% of the cases"):
+        model.evaluate(NEW_X[needs_scan], NEW_Y[needs_scan])
 
 
 def test_calibration_tells_a_changed_prevalence():

@@ -61,11 +61,17 @@ def test_the_recall_holds_on_new_rows_after_every_move(settings, tmp_path):
 
 
 def test_it_buys_for_the_cases_near_the_floor_and_not_for_those_at_even_odds():
-    plain = AcquisitionClassifier(lam=0.02, random_state=0).fit(*table(1500, 0))
-    cases = [model.acquire(NEW_X, probabilities=True) for model in (plain, fitted())]
-    unsure = [each["p_died"].between(0.3, 0.7) for each in cases]
-    costs = [each["cost"][own].mean() for each, own in zip(cases, unsure, strict=True)]
-    assert costs[1] < costs[0] - 0.3
+    """At even odds the answer is safe already, while a risk of one in twenty may be a miss."""
+    models = [
+        AcquisitionClassifier(lam=0.04, min_recall=each, random_state=0).fit(*table(1500, 0))
+        for each in (None, {"died": 0.95})
+    ]
+    x = np.random.default_rng(0).normal(size=(2, 500, 5))
+    x[0, :, :2], x[1, :, :2] = -0.3, 1.3
+    (low, even), (tilted_low, tilted_even) = (
+        [model.acquire(each, ["x0", "x1"])["cost"].mean() for each in x] for model in models
+    )
+    assert tilted_low - tilted_even > low - even + 0.5
 
 
 def test_a_tilted_gain_is_the_loss_that_the_later_belief_expects_to_save():

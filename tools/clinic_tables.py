@@ -5,7 +5,6 @@ import json
 import numpy as np
 
 from benchmarks.clinic.measures import COVERAGES, total
-from benchmarks.clinic.targets import targets
 from benchmarks.default.targets import mean_of
 from tafa.study.report.tables import Table, fixed
 from tools.published import PUBLISHED
@@ -17,24 +16,46 @@ def _results():
     return json.loads((PUBLISHED / "clinic.json").read_text("utf-8"))
 
 
-def targets_table(found):
-    rows = [
-        [x.name, fixed(x.value, 3).removesuffix(".000"), x.bound + ", **missed**" * (not x.met)]
-        for x in found
-    ]
-    return Table(["", "Measured", "Target"], rows)
-
-
 def _by_name(part, head, text):
     return Table(head, [[name, *map(text, each)] for name, each in _results()[part].items()])
 
 
-def clinic_targets():
-    return targets_table(targets(_results()))
-
-
 def clinic_exact():
     return _by_name("exact", ["Problem", *LIMITS], lambda excess: f"{fixed(100 * excess, 1)}%")
+
+
+def clinic_rules():
+    head = ["Problem", "Referral", "A prerequisite", "A test unavailable"]
+    return _by_name("rules", head, lambda excess: f"{fixed(100 * excess, 1)}%")
+
+
+def clinic_recall():
+    wanted, real = np.transpose(_results()["recall"])
+    return (
+        f"Of {len(real)} fits, {(real < wanted).sum()} had a lower recall on fresh cases than they guaranteed.\n"
+        f"On average the recall was {100 * (real - wanted).mean():.1f} points above the guarantee."
+    )
+
+
+def clinic_alarms():
+    splits, keys = list(_results()["alarms"].values()), ("recall", "flagged", "at_exact_recall")
+    rows = []
+    for name in splits[0]:
+        own = [each[name] for each in splits]
+        rows.append(
+            [name, fixed(mean_of(own, "cost"), 1), *(f"{mean_of(own, x):.1%}" for x in keys)]
+        )
+    return Table(
+        ["", "Tests", "Deaths found", "Patients flagged", "Flagged at a recall of just 90%"], rows
+    )
+
+
+def clinic_nightly():
+    found = _results()["nightly"]
+    return (
+        f"A million cases of 12 features took {found['seconds']:.0f} s in `next_round` for their {found['rounds']} rounds, "
+        f"where one `acquire` takes {found['acquire_seconds']:.0f} s.\nThe whole job needed {found['megabytes'] / 1000:.1f} GB."
+    )
 
 
 def clinic_rounds():

@@ -12,7 +12,7 @@ from statistics import mean, median
 import pandas as pd
 
 from benchmarks.default.honesty import by_condition
-from benchmarks.default.run import FORMAT_VERSION
+from benchmarks.default.run import SUITE
 from benchmarks.default.tables import LAMS
 from tafa.core.files import write_text
 from tafa.study.planning.graph import JobGraph
@@ -215,7 +215,7 @@ def benchmarks():
 
 def _default(part):
     found = json.loads((PUBLISHED / "default.json").read_text("utf-8"))
-    if found["format_version"] != FORMAT_VERSION or part not in found:
+    if found["format_version"] != SUITE.format_version or part not in found:
         raise LookupError(f"run `python -m benchmarks.default.run {part}`, and publish its file")
     return found[part]
 

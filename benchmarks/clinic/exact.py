@@ -191,13 +191,13 @@ PROBLEMS = {
 def under_rules(problem: Exact) -> dict[str, Exact]:
     """Return the problem with referral, with a prerequisite, and with a test unavailable.
 
-    Each rule is set where it bites: on the test whose loss raises the optimum most.
+    Each rule is set where it bites: on the test whose loss raises the optimum most. Referring
+    costs a little more than a case does on average, so it pays for the doubtful ones alone.
     """
     tests = range(len(problem.prices))
     harms = [replace(problem, unavailable=(test,)).optimum(None) for test in tests]
     idlest, *_, best = np.argsort(harms, kind="stable").tolist()
-    classes = problem.joint.reshape(-1, problem.joint.shape[-1]).sum(axis=0)
-    referral = np.full(len(classes), round(0.7 * (classes @ problem.error_costs).min()))
+    referral = np.full(len(problem.error_costs), round(1.2 * problem.optimum(None)))
     return {
         "referral": replace(problem, error_costs=np.column_stack([problem.error_costs, referral])),
         "prerequisite": replace(problem, requires=((best, idlest),)),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.clinic.exact import PROBLEMS
+from benchmarks.clinic.exact import PROBLEMS, under_rules
 from benchmarks.default import scoring
 from benchmarks.default.rivals import SIZES, Boosting
 from benchmarks.default.tables import TABLES, Table
@@ -34,17 +34,35 @@ def excess_over_optimum(name: str, seed: int) -> list[float]:
     return found
 
 
-def on_icu(split: int) -> dict[str, dict[str, float]]:
-    """By policy, the test rows' mean tests plus errors, and what else a clinic would ask."""
+def excess_under_rules(name: str, seed: int) -> list[float]:
+    """As a share of it: with referral, with a prerequisite, and with a test unavailable."""
+    x, y = PROBLEMS[name].sample(EXACT_ROWS, np.random.default_rng(seed))
+    return [
+        each.expected_total(AcquisitionClassifier(**each.settings, random_state=0).fit(x, y))
+        / each.optimum(None)
+        - 1
+        for each in under_rules(PROBLEMS[name]).values()
+    ]
+
+
+def icu_split(split: int) -> tuple[Table, Table]:
+    """All the rows that are not for training are for testing."""
     table = TABLES["physionet"]()
     ((train, _),) = table.splits(split)
-    test = table.rows(np.setdiff1d(table.x.index, train.x.index))
+    return train, table.rows(np.setdiff1d(table.x.index, train.x.index))
+
+
+def on_icu(split: int) -> dict[str, dict[str, float]]:
+    """By policy, the test rows' mean tests plus errors, and what else a clinic would ask."""
+    train, test = icu_split(split)
     given = {"prices": ICU_PRICES, "error_costs": {1: MISSED, 0: FALSE_ALARM}, "random_state": 0}
     found = _icu_rivals(train, test)
-    for name, limit in {"the default": None, "the default in two rounds": 2}.items():
+    for name, limit in {"with draws for the blanks": None, "with draws, in two rounds": 2}.items():
         model = AcquisitionClassifier(**given, max_rounds=limit).fit(train.x, train.y)
         found[name] = _icu_figures(test, model.acquire(test.x))
     found["its protocol"] = _icu_figures(test, model.protocol().acquire(test.x))
+    model = AcquisitionClassifier(**given, informative_blanks=True).fit(train.x, train.y)
+    found["the default"] = _icu_figures(test, model.acquire(test.x))
     return found
 
 

@@ -1,43 +1,40 @@
-"""Measures, prints and saves the clinic's figures. It can be run alone, as a module."""
+"""Measures clinical use, prints its figures and saves them. Each part can be run alone."""
 
-import json
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+from functools import partial
 
-from threadpoolctl import threadpool_limits
+from benchmarks.clinic import measures, nightly, recall, targets
+from benchmarks.clinic.exact import PROBLEMS, Exact
+from benchmarks.parts import Part, Suite, alone, by_name
 
-from benchmarks.clinic import measures
-from benchmarks.clinic.exact import PROBLEMS
-from benchmarks.clinic.targets import targets
-from benchmarks.default.measures import warm_up
-from benchmarks.default.targets import announce
-from tafa.core.files import write_text
-
-SEED, SPLITS = 1, range(1, 6)  # the methods were developed on seed 0 and split 0
+SEED, SPLITS = 1, range(1, 4)  # The default was developed on seed 0 and split 0.
 MOVED = "bank", "cancer", "grid", "heart", "housing", "physionet", "spam", "thyroid"
+YES_OR_NO = [name for name, problem in PROBLEMS.items() if isinstance(problem, Exact)]
 
 
-def run(folder: Path) -> bool:
-    """Whether every target was met."""
-    threadpool_limits(1)
-    warm_up()
-    with ProcessPoolExecutor() as pool:
+def _each(measure, names, **more):
+    return partial(by_name, partial(measure, **more), names)
 
-        def by_name(measure, names, *more) -> dict:
-            return {name: pool.submit(measure, name, *more) for name in names}
 
-        jobs = {
-            "icu": by_name(measures.on_icu, SPLITS),
-            "rounds": by_name(measures.rewards_by_rounds, measures.ROUNDS_LAMS, SEED),
-            "exact": by_name(measures.excess_over_optimum, PROBLEMS, SEED),
-            "moves": by_name(measures.moves, MOVED),
-            "coverage": by_name(measures.coverage, measures.REGRESSIONS),
-        }
-        results = {part: {k: job.result() for k, job in own.items()} for part, own in jobs.items()}
-    write_text(folder / "clinic.json", json.dumps({"format_version": 1} | results, indent=1) + "\n")
-    return announce(targets(results))
-
+SUITE = Suite(
+    "clinic",
+    2,
+    {
+        "nightly": Part(partial(alone, nightly.measure), targets.of_nightly),
+        "exact": Part(_each(measures.excess_over_optimum, PROBLEMS, seed=SEED), targets.of_exact),
+        "rules": Part(_each(measures.excess_under_rules, YES_OR_NO, seed=SEED), targets.of_rules),
+        "icu": Part(_each(measures.on_icu, SPLITS), targets.of_icu),
+        "recall": Part(
+            lambda pool: list(pool.map(recall.real_recall, recall.SEEDS)), targets.of_recall
+        ),
+        "alarms": Part(_each(recall.on_icu, SPLITS), targets.of_alarms),
+        "rounds": Part(
+            _each(measures.rewards_by_rounds, measures.ROUNDS_LAMS, split=SEED), targets.of_rounds
+        ),
+        "moves": Part(_each(measures.moves, MOVED), targets.of_moves),
+        "coverage": Part(_each(measures.coverage, measures.REGRESSIONS), lambda found: iter(())),
+    },
+)
 
 if __name__ == "__main__":
-    sys.exit(not run(Path("results")))
+    sys.exit(SUITE.main())

@@ -1,13 +1,13 @@
 """What the default's figures must come to."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.default import honesty
 from benchmarks.default.measures import RARE_CLASS
 from benchmarks.default.tables import SMALL_ROWS
+from benchmarks.parts import Target
 
 # Where the features decide the target almost exactly, a tiny gap is many standard errors wide.
 NEGLIGIBLE = 0.005
@@ -17,32 +17,6 @@ WITH_ONE_DRAW = {
     "thyroid": {"the label": -0.057, "a cheap column": -0.053},
     "grid": {"the label": -0.310, "a cheap column": -0.314},
 }
-
-
-class Target(NamedTuple):
-    name: str
-    value: float
-    at_least: float = -np.inf
-    at_most: float = np.inf
-
-    @property
-    def met(self) -> bool:
-        return bool(self.at_least <= self.value <= self.at_most)
-
-    @property
-    def bound(self) -> str:
-        if np.isfinite([self.at_least, self.at_most]).all():
-            return f"{self.at_least:g}–{self.at_most:g}"
-        return f"≤ {self.at_most:g}" if self.at_most < np.inf else f"≥ {self.at_least:g}"
-
-
-def announce(found: Iterator[Target]) -> bool:
-    """Prints each, and says whether all were met."""
-    listed = list(found)
-    for target in listed:
-        verdict = "met" if target.met else "MISSED"
-        print(f"{target.name:<82} {target.value:7.3f}  {target.bound:<9} {verdict}")
-    return all(target.met for target in listed)
 
 
 def mean_of(figures: list[dict], key: str) -> float:
