@@ -18,7 +18,7 @@ from tafa.core.text import aligned
 from tafa.data.folds import stratified
 from tafa.data.splits import split
 from tafa.data.user.labelled import Labelled, read_labelled
-from tafa.data.user.names import match_prices
+from tafa.data.user.names import match_prices, questions_of
 from tafa.data.user.remarks import reworded
 from tafa.data.user.suspects import suspects
 from tafa.estimator.fitting import fit_model
@@ -60,7 +60,8 @@ def run(arguments: Namespace) -> None:
         request = request._replace(tell=lambda stage: print(f"{stage} ...", file=sys.stderr))
     fit = fit_model(train, request)
     source = {"in_file": list(cases.table.frame.columns), "missing": list(options.missing)}
-    columns = replace(fit.model.columns, target=cases.target, **source)
+    questions = questions_of(fit.model.features.names, listed)
+    columns = replace(fit.model.columns, target=cases.target, questions=questions, **source)
     replace(fit.model, columns=columns).save(arguments.output)
 
     report = Comparison(fit, request, train, test)

@@ -9,7 +9,7 @@ from tafa.core import STOP, Array, TafaError
 from tafa.evaluation.episodes import LiveEpisode
 from tafa.runtime import reasons
 from tafa.runtime.case_record import Record
-from tafa.runtime.values import Value
+from tafa.runtime.values import Remarks, Value
 from tafa.runtime.values.encoding import encode_value
 
 if TYPE_CHECKING:
@@ -23,12 +23,17 @@ class Case:
     _predictions: Array | None
 
     def __init__(
-        self, model: Model, known: Mapping[Any, Any] | None = None, unavailable: Sequence[Any] = ()
+        self,
+        model: Model,
+        known: Mapping[Any, Any] | None = None,
+        unavailable: Sequence[Any] = (),
+        remarks: Remarks | None = None,
     ) -> None:
-        self._model, known = model, dict({} if known is None else known)
+        """Doubts about values are warnings, unless `remarks` is there to collect them."""
+        self._model, self._remarks, known = model, remarks, dict({} if known is None else known)
         model.check_known(known)
         numbers = {model.columns.number_of(name): value for name, value in known.items()}
-        values = {j: model.columns.read(j, numbers[j]) for j in sorted(numbers)}
+        values = {j: model.columns.read(j, numbers[j], remarks) for j in sorted(numbers)}
         lacked = model.mask(unavailable).nonzero()[0].tolist() if len(unavailable) else []
         self._load(Record(values, {}, [], 0, [each for each in lacked if each not in values]))
 
@@ -76,7 +81,7 @@ class Case:
                 raise TafaError(f"'{name}' requires '{model.features.names[other]}' first")
         if self._episode.bill.offers[0, feature] == float("inf"):
             raise TafaError(f"'{name}' would take the cost past {model.prices.cap:g}")
-        self._record_result(feature, model.columns.read(feature, value))
+        self._record_result(feature, model.columns.read(feature, value, self._remarks))
 
     def rule_out(self, name: Any) -> None:
         """Say that the case cannot have a test. It is not charged, and the policy turns elsewhere.
@@ -98,7 +103,7 @@ class Case:
         if not self.has(name):
             raise TafaError(f"'{name}' is not part of this case yet, so it cannot be corrected")
         values = record.known if feature in record.known else record.results
-        values[feature] = self._model.columns.read(feature, value)
+        values[feature] = self._model.columns.read(feature, value, self._remarks)
         self._load(record)
 
     def finish(self, measure: Callable[[str], Any]) -> Self:

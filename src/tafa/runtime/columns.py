@@ -20,6 +20,7 @@ class Columns:
     in_file: list[str] = field(default_factory=list)  # with those that are not features
     target: str = ""
     missing: list[str] = field(default_factory=list)  # further markers of an empty value
+    questions: dict[str, str] = field(default_factory=dict)  # how a form asks for some features
 
     @cached_property
     def readings(self) -> list[Reading]:
@@ -31,8 +32,10 @@ class Columns:
         exact = self._numbers.get(name) if isinstance(name, str) else None
         return number_of(name, self.features.names) if exact is None else exact
 
-    def read(self, feature: int, value: Any) -> Value:
-        """Read the value of a live case, and warn of what is doubtful about it."""
+    def read(self, feature: int, value: Any, remarks: Remarks | None = None) -> Value:
+        """Read the value of a live case. Add any doubt about it to `remarks`, or else warn."""
+        if remarks is not None:
+            return self.readings[feature].value(value, remarks)
         found = self.readings[feature].value(value, remarks := Remarks())
         for (remark,) in remarks.values():
             warnings.warn(remark, stacklevel=3)

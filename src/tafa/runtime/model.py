@@ -14,6 +14,7 @@ from tafa.runtime.columns import Columns
 from tafa.runtime.flowchart import Flowchart
 from tafa.runtime.intervals import intervals
 from tafa.runtime.report import Point, Report
+from tafa.runtime.step import step
 from tafa.runtime.target import Target
 
 
@@ -60,6 +61,18 @@ class Model:
     ) -> Case:
         """Start a case, call `measure(name)` for each value that it wants, and return it."""
         return self.start(known, unavailable).finish(measure)
+
+    def step(
+        self,
+        results: Mapping[Any, Any],
+        known: Mapping[Any, Any] | None = None,
+        unavailable: Sequence[Any] = (),
+    ) -> dict[str, Any]:
+        """Say what to order next and what the answer is so far, from all of a case's results.
+
+        This is `POST /step`. Each result is paid for, and None is a test that came back empty.
+        """
+        return step(self, results, known or {}, unavailable)
 
     def save(self, path: Path) -> None:
         storage.save(self, path, compress=True)

@@ -97,6 +97,13 @@ def _opened(prices: Any, panels: Panels | None) -> tuple[str, Any, Panels | None
     return "prices", prices, panels, {}
 
 
+def questions_of(names: Sequence[str], prices: Any) -> dict[str, str]:
+    """Return the wording that a price file gives for features. Other prices give none."""
+    listed = read_prices(prices) if isinstance(prices, str | Path) else prices
+    questions = listed.questions if isinstance(listed, PriceList) else {}
+    return {found: text for name, text in questions.items() if (found := find(name, names))}
+
+
 def price_parameters(names: Sequence[str], prices: Prices) -> dict[str, Any]:
     """The arguments of an estimator that give these prices."""
     titles = prices.titles or [f"panel{number}" for number in range(len(prices.fee))]

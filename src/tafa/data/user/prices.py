@@ -16,7 +16,7 @@ from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS, loosely
 
 REQUIRED = ("feature", "price")
 COLUMNS = (*REQUIRED, "panel", "panel_fee")
-OPTIONAL = ("requires",)
+OPTIONAL = ("requires", "question")
 OTHER_NAMES = {"name": "feature", "test": "feature", "cost": "price", "fee": "panel_fee"}
 
 
@@ -27,12 +27,13 @@ class PriceList:
     notes: list[Remark] = field(default_factory=list, compare=False)
     source: str = field(default="prices", compare=False)  # for errors
     requires: dict[str, list[str]] = field(default_factory=dict)
+    questions: dict[str, str] = field(default_factory=dict)  # the wording for a form
 
 
 def read_prices(
     path: str | Path, options: ReadOptions = DEFAULTS, *, hints: ReadOptions = DEFAULTS
 ) -> PriceList:
-    """Read the columns feature and price, and optionally panel, panel_fee and requires.
+    """Read the columns feature and price, and optionally panel, panel_fee, requires and question.
 
     `hints` are the flags of the table. They settle what this file leaves open.
     """
@@ -45,7 +46,10 @@ def read_prices(
         reader = ColumnReader(cells)
         prices = price_of_features(reader)
         panels = panels_of(reader) if "panel" in cells.names else {}
-        return PriceList(prices, panels, cells.notes, str(path), prerequisites_of(reader))
+        wordings = zip(prices, reader.texts.get("question", ()), strict=False)
+        questions = {name: text for name, text in wordings if text not in EMPTY_AMONG_NUMBERS}
+        requires = prerequisites_of(reader)
+        return PriceList(prices, panels, cells.notes, str(path), requires, questions)
 
 
 def keep_known_columns(cells: Cells) -> None:
