@@ -13,7 +13,7 @@ import pytest
 from tests.warm_start import CLIENT
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 BIN = Path(sys.executable).parent
 # Commands that run the study, the tests or an install are only planned.
 DRY = {r"^make ": f"make -n -C '{ROOT}' ", r"^pip ": "echo "}
