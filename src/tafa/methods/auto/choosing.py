@@ -8,12 +8,14 @@ from tafa.core import Agent, Array
 from tafa.core.problem import standard_error
 from tafa.methods.auto.members import Member
 from tafa.methods.auto.prepared import Prepared
-from tafa.methods.auto.rules import Rule, adaptive_rules, fixed_rules
+from tafa.methods.auto.rules import SET_SIZES, Rule, adaptive_rules, fixed_rules
 from tafa.predictors.mixing import best_mix
 from tafa.runtime.blend import Blend, Mix
+from tafa.runtime.trees import BoostedTrees
 
 EVIDENCE = 0.5  # standard errors by which a rule must lead, since the best of many has had luck
-LAM_FACTORS = 1, 0.6, 1.7  # A network may have put all its gains too low or too high.
+CLEARLY = 2  # standard errors by which a smaller set must trail, for the search to end there
+LAM_FACTORS = 1, 0.6, 1.7, 3.5  # A network may have put all its gains too low or too high.
 BISECTIONS = 9  # for the λ that meets a budget, which they find to about 2%
 # The mean of the folds can buy far less than each fold, where they disagree on how to start.
 # The held-out rows then say little about it.
@@ -51,6 +53,8 @@ class Chooser(NamedTuple):
             rule = self._best([rule._replace(lam=rule.lam * factor) for factor in LAM_FACTORS])
         rules = rule, self._best(fixed_rules(shared.whole, lam, self.budget))
         finalists = [self.blended(each, thorough) for each in rules if each]
+        if thorough:
+            finalists[-1] = self._trimmed(finalists[-1])
         leads = self._leads(np.array([each.rewards for each in finalists]))
         return finalists[leads.argmax()], finalists[-1]
 
@@ -84,10 +88,21 @@ class Chooser(NamedTuple):
             is_checked[best] = True
         return rules[best] if leads[best] > -np.inf else None
 
-    def _leads(self, rewards: Array) -> Array:
-        """Return each rule's lead over the first, less what may be luck."""
+    def _trimmed(self, best: Choice) -> Choice:
+        """Try smaller sets where trees give most of the answer, as rough trees underrate them."""
+        if self.shared.folds[1:] or not self.lam or _share_of_trees(best.agent) < 0.5:
+            return best
+        for size in [size for size in SET_SIZES[::-1] if 0 < size < best.rule.opening]:
+            smaller = self.blended(best.rule._replace(opening=size), with_own_trees=True)
+            if self._leads(np.array([smaller.rewards, best.rewards]), CLEARLY)[1] > 0:
+                break
+            best = max(best, smaller, key=lambda each: self.shared.held.mean(each.rewards))
+        return best
+
+    def _leads(self, rewards: Array, errors: float = EVIDENCE) -> Array:
+        """Return each rule's lead over the first, less so many standard errors for luck."""
         leads, held = rewards - rewards[0], self.shared.held
-        return held.mean(leads) - EVIDENCE * standard_error(leads, held.weights)
+        return held.mean(leads) - errors * standard_error(leads, held.weights)
 
     def _losses(self, predictions: Array) -> Array:
         task = self.shared.problem.task
@@ -121,6 +136,12 @@ def everything(shared: Prepared) -> Choice:
     values, count = shared.whole.values, len(shared.problem.features)
     rule = Rule(values.lam_range[0], opening=count, is_fixed=True)
     return Chooser(shared.capped(np.inf), 0.0).blended(rule, with_own_trees=True)
+
+
+def _share_of_trees(agent: Agent) -> float:
+    blend = agent.predictor
+    assert isinstance(blend, Blend)
+    return float(blend.weights[-1]) if isinstance(blend.members[-1], BoostedTrees) else 0.0
 
 
 def _mix_for(shared: Prepared, answers: Array) -> Mix:

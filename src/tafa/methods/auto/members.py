@@ -1,4 +1,4 @@
-"""What one fold learns: the two networks, a linear model, trees, and orders for the openings."""
+"""What one fold learns: the two networks, linear models, trees, and orders for the openings."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from tafa.core import Array, Predictor, Problem, Rows, storable
 from tafa.core.sampling import tempered
-from tafa.methods.auto.sizes import HELD_ROWS, MOST_LINEAR_COLUMNS, TREE_ROWS, Sizes, tree_options
+from tafa.methods.auto.sizes import HELD_ROWS, TREE_ROWS, Sizes, tree_options
 from tafa.methods.auto.training import Trainer
 from tafa.predictors import boosting
 from tafa.predictors.gaussian import GaussianFitter
@@ -17,6 +17,7 @@ from tafa.runtime.trees import BoostedTrees
 
 ROUGH_RATE = 0.2  # These trees mostly serve to compare rules, and the best rule gets its own.
 RANKED, RANKING_ROWS = 8, 400  # Ranking takes a pass over the rows for each pair of features.
+LEAST_GAPS, MOST_GAPS = 0.1, 0.5  # Ranking starts from all of them, and drops one after another.
 JUDGES = Mix(np.array([0.3, 0.7]))  # the guide and the trees, which see a sharp pair better
 NO_VARIANCE = np.array([0, -30.0])  # Trees know no variance, so they add none to the blend's.
 
@@ -27,7 +28,7 @@ class Member:
     """The models of one fold, or the mean of those of all the folds."""
 
     values: ValueNetwork
-    answers: list[Predictor]  # the guide, the linear model unless the table is wide, and the trees
+    answers: list[Predictor]  # the guide, the linear models if there are any, and the trees
     # Openings are cut from these two orders of the features: by their use to the survey's trees,
     # and by how much the answers miss each of the first few.
     orders: Array
@@ -51,11 +52,17 @@ def fit_fold(problem: Problem, found: Survey, sizes: Sizes, rng: np.random.Gener
     values = trainer.train()
     problem = replace(problem, train=problem.train[:TREE_ROWS], valid=problem.valid[:HELD_ROWS])
     states, held_states = trainer.any_states(problem.train), trainer.any_states(problem.valid)
-    trees = grow_trees(problem, [states], held_states, ROUGH_RATE)
-    is_narrow = len(problem.features.owner) <= MOST_LINEAR_COLUMNS
-    linear = [GaussianFitter().fit(problem, rng)] if is_narrow else []
-    first = _most_missed(problem, Blend.of([values.guide, trees], JUDGES), trainer.order[:RANKED])
-    orders = np.array([trainer.order, [*first, *trainer.order[RANKED:]]], int)
+    trees = judge = grow_trees(problem, [states], held_states, ROUGH_RATE)
+
+    first, rest = trainer.order[:RANKED], trainer.order[RANKED:]
+    if not sizes.is_small:
+        # Few walks lack a feature that the policy starts with, so those trees overrate it.
+        own, held = (_with_gaps(problem, first, len(x), rng) for x in (states, held_states))
+        judge = grow_trees(problem, [own], held, ROUGH_RATE)
+    ranked = _most_missed(problem, Blend.of([values.guide, judge], JUDGES), first)
+    orders = np.array([trainer.order, [*ranked, *rest]], int)
+
+    linear = [_linear_model(problem, copies, rng) for copies in sizes.linear_copies]
     member = Member(values, [values.guide, *linear, trees], orders)
     return Fold(problem, member, states, held_states)
 
@@ -72,6 +79,19 @@ def grow_trees(
     booster = boosting.grow(task, shown, held, learning_rate=rate, **options)
     trees = boosting.as_trees(booster, features, problem.task)
     return replace(trees, baseline=NO_VARIANCE if task.is_regression else shift)
+
+
+def _linear_model(problem: Problem, copies: int, rng: np.random.Generator) -> Predictor:
+    """Its ridge falls with the rows, so copies of them make it lighter."""
+    rows = problem.train[np.tile(np.arange(len(problem.train)), copies)]
+    return GaussianFitter().fit(replace(problem, train=rows), rng)
+
+
+def _with_gaps(problem: Problem, features: Array, rows: int, rng: np.random.Generator) -> Array:
+    """Return masks that have the free features, and most of these."""
+    count, gaps = len(problem.features), rng.uniform(LEAST_GAPS, MOST_GAPS, (rows, 1))
+    kept = np.isin(np.arange(count), features) & (rng.random((rows, count)) > gaps)
+    return kept | (problem.prices.alone == 0)
 
 
 def _most_missed(problem: Problem, judge: Predictor, features: Array) -> list[int]:

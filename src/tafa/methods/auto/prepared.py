@@ -14,7 +14,9 @@ from tafa.runtime.blend import Mix
 from tafa.runtime.committee import Committee
 
 FINE_RATE = 0.12  # of the trees that are grown for one rule
-OTHER_STATES = 0.25  # So many of the rows are shown to them in other states too, for known values.
+# They see this share of the rows in other states too, since a case may come with known values or
+# lack a test. Known values move an adaptive rule far more than a fixed one.
+OTHER_STATES, OTHER_STATES_IF_FIXED = 0.25, 0.1
 
 
 @storable("auto-prepared")
@@ -76,12 +78,12 @@ class Prepared:
 
     def with_trees_for(self, rule: Rule) -> "Prepared":
         """Return a copy whose trees learn mostly from the states in which this rule stops."""
-        folds = []
+        folds, share = [], OTHER_STATES_IF_FIXED if rule.is_fixed else OTHER_STATES
         for fold in self.folds:
             problem, member = fold.problem, fold.member
             (own,) = purchases(member, problem, problem.train.x, [rule])
             (held,) = purchases(member, problem, problem.valid.x, [rule])
-            others = fold.train_states[: int(OTHER_STATES * len(own))]
+            others = fold.train_states[: int(share * len(own))]
             trees = grow_trees(problem, [own, others], held, FINE_RATE)
             folds.append(replace(fold, member=member.with_trees(trees)))
         mean = mean_of([fold.member.answers[-1] for fold in folds])

@@ -11,7 +11,7 @@ from tafa.runtime.lookahead import LookaheadPolicy
 from tafa.templates.fixed import prefixes
 
 MARKUP = 1.2  # on λ, since the best of many estimated gains is too high
-SET_SIZES = 0, 1, 2, 3, 4, 5, 6, 8, 11, 16, 22, 32, 45, 64, 1000  # of the fixed sets
+SET_SIZES = 0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 22, 32, 45, 64, 1000  # of the fixed sets
 BY_SURVEY, BY_ABSENCE = 0, 1  # the rows of `Member.orders`
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from tafa.core import STOP, Array, Problem, Rows
 from tafa.core.sampling import tempered
 from tafa.methods.auto.exploring import Visits, explore
-from tafa.methods.auto.inputs import inputs_for
+from tafa.methods.auto.inputs import inputs_for, noise_levels
 from tafa.methods.auto.sizes import Sizes
 from tafa.methods.auto.walks import USUAL_HOPE, Rules, Walker
 from tafa.networks.descent import Descent, new_network, prediction_errors
@@ -23,7 +23,6 @@ from tafa.runtime.lookahead import LEAST_LOG, ValueNetwork
 
 LEAST_SHARE = 0.2  # of an even share of a batch, for a rare class
 BATCHES_PER_DRAW = 10  # Drawing one small batch would take as long as learning from it.
-NOISE = 0.07  # on the guide's values, in standard deviations, so that it cannot tell rows apart
 RANDOM_SHARE = 0.15  # of the guide's masks, so that it can answer from any set of features
 USES = 3  # the times that the value network sees each state, on average
 FIRST_GAIN, FIRST_PROSPECT = 0.05, 0.1  # an untrained network's, as shares of the uncertainty
@@ -52,8 +51,7 @@ class Trainer:
 
         # Drawing noise is slow, so each draw of rows gets a stretch of this.
         shape = 2 * BATCHES_PER_DRAW * sizes.guide.batch, len(self.inputs.source)
-        is_value = self.inputs.source < len(problem.features.owner)
-        self.noise = rng.standard_normal(shape, np.float32) * np.float32(NOISE) * is_value
+        self.noise = rng.standard_normal(shape, np.float32) * noise_levels(self.inputs, self.rows.x)
         self.answering, self.valuing = self._new_guide(), self._new_values()
 
     def train(self) -> ValueNetwork:
