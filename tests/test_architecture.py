@@ -9,7 +9,7 @@ from tafa.methods import registry
 # As docs/architecture.md draws them: a part may import only from the lines below its own.
 LAYERS = [
     ["cli"],
-    ["estimator", "study", "testing"],
+    ["estimator", "serve", "study", "testing"],
     ["methods"],
     ["trainers"],
     ["protocol", "templates", "trees"],
@@ -39,6 +39,12 @@ def test_imports_point_one_way_and_never_at_snakemake():
             assert top != "snakemake", file
             if top == "tafa" and part != own:
                 assert DEPTH[part] > DEPTH[own], f"{file} imports {module}"
+
+
+def test_serving_rests_on_the_runtime_alone():
+    files = (Path(tafa.__file__).parent / "serve").glob("*.py")
+    modules = [x.split(".") for file in files for x in imports(file) if x.startswith("tafa.")]
+    assert {module[1] for module in modules} == {"serve", "runtime", "networks", "core"}
 
 
 def test_no_step_or_method_loads_a_heavy_library_by_being_imported():

@@ -32,6 +32,11 @@ EXAMPLES = {
     "curve": ["curve model.tafa --chart curve.png"],
     "at": ["at model.tafa --budget 20 -o cheap.tafa", "at model.tafa --prices new.csv -o new.tafa"],
     "protocol": ["protocol model.tafa --chart protocol.pdf -o protocol.tafa"],
+    "export": [
+        "export model.tafa --title 'Chest pain' -o form.html",
+        "export model.tafa -o model.mjs",
+    ],
+    "serve": ["serve model.tafa", "serve model.tafa --host 0.0.0.0 --port 8080"],
 }
 
 
@@ -106,6 +111,19 @@ def build_parser() -> Parser:
     protocol = command("protocol", "show a flowchart that a person can follow", "model")
     protocol.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save it as a model")
     _add_chart(protocol)
+    export = command("export", "write a form that works offline, or a JavaScript module", "model")
+    export.add_argument(
+        "-o", "--output", required=True, type=Path, metavar="FILE", help="a .html or a .mjs file"
+    )
+    serve = command("serve", "answer over HTTP, with a form and an API", "model")
+    serve.add_argument(
+        "--host", default="127.0.0.1", help="by default only this machine's loopback"
+    )
+    serve.add_argument(
+        "--port", type=int, default=8000, metavar="N", help="8000; 0 takes a free one"
+    )
+    for each in (export, serve):
+        each.add_argument("--title", help="the form's heading; by default the model file's name")
     return parser
 
 

@@ -30,6 +30,12 @@ def intervals(target: Target, conformity: Array, predictions: Array, coverage: f
     """Return the two ends for each case, in the target's own units."""
     if target.classes:
         raise TafaError("an interval is for a numeric target, and this one has classes")
+    half = score_for(conformity, coverage) * _spread(predictions)
+    return target.decode(predictions[:, :1].astype(float) + np.outer(half, [-1, 1]))
+
+
+def score_for(conformity: Array, coverage: float) -> float:
+    """Return half an interval's width, in predicted standard deviations."""
     if not len(conformity):
         raise TafaError(f"{OUTDATED}, so it has no intervals; refit it to get them")
     if not (isinstance(coverage, float) and 0 < coverage < 1):
@@ -39,8 +45,7 @@ def intervals(target: Target, conformity: Array, predictions: Array, coverage: f
         raise TafaError(
             f"coverage is {coverage:g}, but this model's held-out rows allow at most {most:g}"
         )
-    half = conformity[place - 1] * _spread(predictions)
-    return target.decode(predictions[:, :1].astype(float) + np.outer(half, [-1, 1]))
+    return float(conformity[place - 1])
 
 
 def _spread(predictions: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tafa.core import Array, State
+from tafa.core import Array, Features, State
 from tafa.core.text import money, percent, rounded
 from tafa.evaluation.episodes import LiveEpisode
 from tafa.runtime.values.encoding import encode_value
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tafa.runtime.model import Model
 
 USUAL_KNOTS = slice(9, -9, 2)  # they span the middle nine tenths of a column's values
+FEW_VALUES = 5  # So few are often codes, of which each matters.
 
 
 def for_asking(model: Model, episode: LiveEpisode, now: Array, order: list[int]) -> str:
@@ -85,17 +86,22 @@ def _effect(model: Model, now: Array, possible: Array) -> str:
     return f"its usual results would put {span}{change}"
 
 
+def usual_numbers(features: Features, feature: int) -> list[float]:
+    """Return all of a feature's values if it has few, and otherwise some of the usual ones."""
+    assert features.knots is not None
+    knots = features.knots[slice(*features.starts[feature : feature + 2]), 0]
+    is_few = len(np.unique(knots)) <= FEW_VALUES
+    return np.unique(knots if is_few else knots[:, USUAL_KNOTS]).tolist()
+
+
 def _possible_predictions(model: Model, state: State, feature: int) -> Array:
     features = model.features
     columns = slice(*features.starts[feature : feature + 2])
     if features.levels[feature]:
         values = features.codes(feature)
     else:
-        assert features.knots is not None
-        knots = features.knots[columns, 0]
-        is_few = len(np.unique(knots)) <= 5
-        usual = np.unique(knots if is_few else knots[:, USUAL_KNOTS])
-        values = np.array([encode_value(features, feature, each) for each in usual.tolist()])
+        usual = usual_numbers(features, feature)
+        values = np.array([encode_value(features, feature, each) for each in usual])
     x, bought = state.with_blanks().repeat(len(values), axis=0), state.bought[0].copy()
     x[:, columns], bought[feature] = values, True
     return model.agent.predictor.predict(State.reveal(features, x, bought))

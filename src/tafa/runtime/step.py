@@ -16,6 +16,7 @@ from tafa.runtime.values import Remarks
 if TYPE_CHECKING:
     from tafa.runtime.model import Model
 
+COVERAGE = 0.9  # of the interval, as everywhere else by default
 COST_DIGITS = 12  # A bill of 0.1 and 0.2 is then 0.3.
 
 
@@ -44,7 +45,7 @@ def step(
         "order": order,
         "prediction": case.prediction,
         "probabilities": chances,
-        "interval": list(case.interval()) if not chances and model.has_intervals else None,
+        "interval": list(case.interval(COVERAGE)) if not chances and model.has_intervals else None,
         "cost": float(f"{case.cost:.{COST_DIGITS}g}"),
         "reason": case.reason,
         "features": case.features,

@@ -142,10 +142,11 @@ class NumberReading(Reading):
             remarks.setdefault("percent", []).append(remark)
 
     def _is_near(self, number: Any) -> Any:
-        return (self._reach[0] <= number) & (number <= self._reach[1])
+        return (self.reach[0] <= number) & (number <= self.reach[1])
 
     @cached_property
-    def _reach(self) -> tuple[float, float]:
+    def reach(self) -> tuple[float, float]:
+        """A number beyond these two is far from the training values."""
         low, span = self.low, self.high - self.low
         if not span:
             return -float_info.max, float_info.max
