@@ -12,8 +12,7 @@ from tafa.testing import Contract
 from tafa.testing.contract import LAM
 from tafa.trees.tree import Leaf, Split, choices
 from tests import problems
-
-QUICK = Ddt(max_leaves=4, steps=8192, rounds=8, environments=128, horizon=8)
+from tests.tree_policies import QUICK_DDT as QUICK
 
 
 class TestContract(Contract):

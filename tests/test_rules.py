@@ -13,8 +13,8 @@ from tafa.trees.pruning import prune
 from tafa.trees.rules import rules, trace
 from tafa.trees.tree import Leaf, Split
 from tests import problems, test_ddt, test_sympol
-from tests.test_tafa_interp import CUBE_LAM, cube_teacher
 from tests.test_trees import purchases, random_policy
+from tests.tree_policies import CUBE_LAM, cube_teacher
 
 
 class Reader:

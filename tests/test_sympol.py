@@ -12,8 +12,7 @@ from tafa.testing import Contract
 from tafa.trainers.ppo import best_legal
 from tafa.trees.tree import Leaf, Split
 from tests import problems
-
-QUICK = Sympol(max_leaves=4, steps=8192, rounds=8, environments=128, horizon=8)
+from tests.tree_policies import QUICK_SYMPOL as QUICK
 
 
 class TestContract(Contract):

@@ -9,7 +9,7 @@ from tafa.methods import registry
 from tafa.methods.tafa_actor import Learner, TafaActor
 from tafa.trainers.soft_masks import SoftPredictor
 from tests import problems
-from tests.test_tafa_interp import TEACHER, StudentContract
+from tests.tree_policies import TEACHER, StudentContract
 
 LAM = 0.05
 QUICK = {"width": 16, "warm_steps": 60, "steps": 20, "warm_rate": 0.03, "rounds": 2}

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
@@ -9,26 +8,10 @@ import pytest
 from tafa.core import TafaError, storage
 from tafa.evaluation.rollout import validation_reward
 from tafa.methods import registry
-from tafa.methods.tafa import Tafa
 from tafa.methods.tafa_interp import TafaInterp
-from tafa.testing import Contract
 from tafa.trees.tree import leaves_of
 from tests import problems
-
-TEACHER = Tafa(templates=16, pooled_lams=(), rounds=1, tuning_steps=0)
-CUBE_LAM = 0.06
-
-
-class StudentContract(Contract):
-    @classmethod
-    def fit(cls, setup, lam):
-        return cls.method.fit(setup, registry.fit(TEACHER, setup, lam), lam)
-
-    def test_it_holds_no_training_table(self, run, tmp_path):
-        problem, agent, _ = run
-        storage.save(agent.policy, tmp_path / "policy.npz")
-        with np.load(tmp_path / "policy.npz") as arrays:
-            assert all(len(problem.train) not in array.shape for array in arrays.values())
+from tests.tree_policies import CUBE_LAM, StudentContract, cube_teacher
 
 
 class TestContract(StudentContract):
@@ -41,13 +24,6 @@ class TestGlobalContract(StudentContract):
 
 class TestFeatureActContract(StudentContract):
     method = TafaInterp(iterations=2, design="feature-act")
-
-
-@cache
-def cube_teacher():
-    setup = problems.cube(12_000)
-    teacher = Tafa(candidates=1500, search_rows=3000, pooled_lams=(), tuning_steps=0)
-    return setup, registry.fit(teacher, setup, CUBE_LAM)
 
 
 def test_on_cube_it_is_within_three_hundredths_of_its_teacher():

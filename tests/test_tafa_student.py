@@ -12,7 +12,7 @@ from tafa.trainers.dagger import dagger, distil
 from tafa.trees.policy import TreePolicy
 from tafa.trees.tree import Leaf
 from tests import problems
-from tests.test_tafa_interp import CUBE_LAM, TEACHER, StudentContract, cube_teacher
+from tests.tree_policies import CUBE_LAM, TEACHER, StudentContract, cube_teacher
 
 LAM = 0.05
 

@@ -4,34 +4,13 @@ import numpy as np
 import pytest
 
 from tafa.core import Prices
-from tafa.evaluation.rollout import acquire
 from tafa.trees.policy import TreePolicy
 from tafa.trees.pruning import prune
 from tafa.trees.tree import Leaf, Split, choices, ranking
 from tests import problems
+from tests.tree_policies import purchases, random_policy
 
 BOUGHT = 4  # on SWITCH, the first column of the bought mask
-
-
-def purchases(policy, problem, x):
-    return [order[order >= 0].tolist() for order in acquire(policy, problem, x).order]
-
-
-def random_policy(problem, seed, staged):
-    """Of rankings and templates, with tests on every kind of input, some of them pointless."""
-    rng, features = np.random.default_rng(seed), problem.features
-
-    def grow(depth):
-        if depth == 0:
-            wants = rng.permutation(len(features))[: rng.integers(2, len(features))].tolist()
-            return Leaf(sorted(wants), is_template=True) if rng.random() < 0.5 else Leaf(wants)
-        threshold = float(np.float32(rng.normal(0.2, 0.6)))
-        return Split(
-            int(rng.integers(features.n_inputs)), threshold, grow(depth - 1), grow(depth - 1)
-        )
-
-    trees = [grow(3) for _ in range(4)] if staged else [grow(5)]
-    return TreePolicy(features, problem.prices, int(rng.integers(-1, 3)), trees, staged)
 
 
 def pruned_on_switch(*trees, staged=False):
