@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -66,7 +67,18 @@ def test_only_the_learners_and_the_papers_figures_name_a_method():
     }
     others = {name for name in naming if not name.startswith(("study/figures", "study/report"))}
     # dagger.py has the default teacher, cluster.py means a device, and the others the package.
-    allowed = "trainers/dagger.py", "study/job.py", "study/cluster.py", "study/planning/fingerprints.py"
+    allowed = (
+        "trainers/dagger.py",
+        "study/job.py",
+        "study/cluster.py",
+        "study/planning/fingerprints.py",
+    )
     assert others - set(allowed) == {
         f"estimator/{x}.py" for x in ("estimators", "learners", "named", "repricing", "request")
     }
+
+
+def test_no_test_module_imports_another():
+    imports_one = re.compile(r"^from tests(\.test_| import .*\btest_)", re.M)
+    for file in Path(__file__).parent.rglob("*.py"):
+        assert not imports_one.search(file.read_text("utf-8")), file

@@ -20,7 +20,7 @@ from tafa.study.results.reading import Results
 from tafa.study.results.standings import Standings, critical_difference, stretched_ranks
 from tafa.study.steps.standings import SCHEMA
 from tests.checkout import ROOT, Checkout, plan_of, run_in_process
-from tests.test_docs import blocks
+from tests.manual import blocks
 
 PRESET, MANUAL = ROOT / "workflow/presets/benchmark.yaml", ROOT / "docs/benchmark.md"
 TINY = {

@@ -10,17 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import PAGES, ROOT, blocks
 from tests.warm_start import CLIENT
 
-ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 BIN = Path(sys.executable).parent
 # Commands that run the study, the tests or an install are only planned.
 DRY = {r"^make ": f"make -n -C '{ROOT}' ", r"^pip ": "echo "}
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
 @pytest.mark.parametrize(

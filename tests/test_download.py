@@ -7,7 +7,6 @@ import re
 import tarfile
 import threading
 import time
-import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlparse
@@ -18,15 +17,9 @@ import pytest
 from tafa.core import TafaError
 from tafa.data.datasets import SOURCES, RemoteFile, big5
 from tafa.data.download import fetch
+from tests.archives import zipped
 
 FILES = {file.path: file for name in SOURCES.builtin for file in SOURCES.find(name).files}
-
-
-def zipped(members):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, True, 1) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def tarred(members):

@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 from tafa.data.datasets import grid
+from tests.archives import zipped
 from tests.checkout import (
     NO_FIGURES,
     SMOKE,
@@ -21,7 +22,6 @@ from tests.checkout import (
     plan_of,
     summarise_in_process,
 )
-from tests.test_download import zipped
 
 SMALL = {
     "sweeps": [],

@@ -9,7 +9,7 @@ from tafa.study.report.authors import where_ours_is_weaker
 from tafa.study.report.claims import judge
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
-from tests.test_docs import PAGES
+from tests.manual import PAGES
 from tools import doc_tables
 from tools.published import PUBLISHED, ROOT, all_states, default_plan, published_jobs, states
 

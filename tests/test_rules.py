@@ -6,15 +6,23 @@ import numpy as np
 import pytest
 
 from tafa.core import Features, Prices, Rows, TafaError
+from tafa.methods import registry
 from tafa.methods.tafa_interp import TafaInterp
+from tafa.testing.contract import LAM
 from tafa.trees.drawing import draw_tree
 from tafa.trees.policy import TreePolicy
 from tafa.trees.pruning import prune
 from tafa.trees.rules import rules, trace
 from tafa.trees.tree import Leaf, Split
-from tests import problems, test_ddt, test_sympol
-from tests.test_trees import purchases, random_policy
-from tests.tree_policies import CUBE_LAM, cube_teacher
+from tests import problems
+from tests.tree_policies import (
+    CUBE_LAM,
+    QUICK_DDT,
+    QUICK_SYMPOL,
+    cube_teacher,
+    purchases,
+    random_policy,
+)
 
 
 class Reader:
@@ -140,10 +148,10 @@ def test_the_rules_of_a_student_give_its_purchases(design):
     assert len(re.findall(r"^ +\[", rules(policy), re.MULTILINE)) == policy.leaves
 
 
-@pytest.mark.parametrize("tests", [test_ddt, test_sympol], ids=["ddt", "sympol"])
-def test_the_rules_of_a_tree_trained_with_ppo_give_its_purchases(tests):
-    problem, agent, _ = tests.TestContract.fitted(False)
-    assert_the_rules_are_the_policy(agent.policy, problem)
+@pytest.mark.parametrize("method", [QUICK_DDT, QUICK_SYMPOL], ids=["ddt", "sympol"])
+def test_the_rules_of_a_tree_trained_with_ppo_give_its_purchases(method):
+    setup = problems.clinic(False)
+    assert_the_rules_are_the_policy(registry.fit(method, setup, LAM).policy, setup.problem)
 
 
 @pytest.fixture
