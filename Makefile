@@ -4,6 +4,7 @@ TORCH_VERSION ?= 2.13.0
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 INSTALLED := .venv/installed
+JS_TOOLS := node_modules/.package-lock.json
 
 .PHONY: install demo test test-install test-cluster test-conda lint golden unchanged bench publish publish-benchmark figures
 
@@ -26,6 +27,7 @@ $(INSTALLED): pyproject.toml
 	touch $@
 
 demo: $(INSTALLED)
+	$(BIN)/python -m tools.demo_form results/demo
 	$(BIN)/snakemake --cores $(CORES) --configfile workflow/presets/demo.yaml
 
 test: $(INSTALLED)
@@ -44,10 +46,15 @@ test-cluster: $(INSTALLED)
 test-conda: $(INSTALLED)
 	$(BIN)/pytest tests/cluster/test_conda.py
 
-lint: $(INSTALLED)
+# The linter and the type checker of the JavaScript. They need Node.js.
+$(JS_TOOLS): package-lock.json
+	npm ci --no-audit --no-fund
+
+lint: $(INSTALLED) $(JS_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm run --silent lint
 
 # Records the golden results anew. It refuses those that moved while their fingerprint did not.
 golden: $(INSTALLED)

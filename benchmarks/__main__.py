@@ -9,7 +9,7 @@ from dataclasses import asdict
 for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
     os.environ[f"{variable}_NUM_THREADS"] = "1"
 
-from benchmarks import deciding, scaling, searching  # noqa: E402
+from benchmarks import deciding, scaling, searching, serving  # noqa: E402
 from benchmarks.clinic.run import SUITE as CLINIC  # noqa: E402
 from benchmarks.default.run import SUITE as DEFAULT  # noqa: E402
 from benchmarks.study import Study  # noqa: E402
@@ -23,7 +23,8 @@ def main():
     if "--no-build" not in sys.argv:
         study.build([*deciding.needs(study), *searching.needs(study)])
     ratios, skipped = [], []
-    for measure in (*deciding.measures(study), *searching.measures(study), *scaling.measures()):
+    of_study = *deciding.measures(study), *searching.measures(study)
+    for measure in (*of_study, *scaling.measures(), *serving.measures()):
         try:
             for ratio in measure():
                 print(ratio, flush=True)

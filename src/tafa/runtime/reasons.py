@@ -37,11 +37,8 @@ def for_stopping(model: Model, episode: LiveEpisode, now: Array, rounds: int) ->
     elif episode.bill.offers.min() == np.inf:
         cause = f"Any further test would take the cost past {prices.cap:g}."
         if episode.state.unavailable is not None:
-            cause = (
-                "No further test can be had"
-                + f" within {prices.cap:g}" * (prices.cap < np.inf)
-                + "."
-            )
+            within = f" within {prices.cap:g}" if prices.cap < np.inf else ""
+            cause = f"No further test can be had{within}."
     elif model.max_rounds and rounds >= model.max_rounds:
         cause = f"It has had {'its one round' if rounds == 1 else f'its {rounds} rounds'} of tests."
     elif model.is_protocol:

@@ -1,5 +1,6 @@
 """What a form or a client needs to know of a model: its questions, prices and answers."""
 
+import re
 from itertools import compress
 from typing import Any
 
@@ -10,6 +11,11 @@ from tafa.runtime.model import Model
 from tafa.runtime.reasons import FEW_VALUES, USUAL_KNOTS
 from tafa.runtime.values import NumberReading
 from tafa.runtime.values.spelling import UNITS
+
+CALENDARS = (
+    "january february march april may june july august september october november december",
+    "monday tuesday wednesday thursday friday saturday sunday",
+)
 
 
 def describe(model: Model) -> dict[str, Any]:
@@ -34,11 +40,12 @@ def knots_of(model: Model, feature: int) -> Any:
 def _feature(model: Model, feature: int) -> dict[str, Any]:
     names, prices = model.features.names, model.prices
     levels, panel = model.features.levels[feature], int(prices.panel[feature])
+    named = [level for level in levels if level is not None]
     described = {
         "name": names[feature],
         "question": model.columns.questions.get(names[feature]),
         "kind": "category",
-        "levels": [level for level in levels if level is not None],
+        "levels": named if feature in model.features.ordered else _arranged(named),
         "takes_other_levels": None in levels,
         **dict.fromkeys(["unit", "usual", "hint", "panel"]),
         "price": float(prices.price[feature]),
@@ -52,6 +59,15 @@ def _feature(model: Model, feature: int) -> dict[str, Any]:
     if prices.requires is not None:
         described["requires"] = list(compress(names, prices.requires[feature]))
     return described
+
+
+def _arranged(levels: list[str]) -> list[str]:
+    """Put months and weekdays in the calendar's order, and otherwise 2 before 10."""
+    for names in CALENDARS:
+        places = {name[:end]: at for at, name in enumerate(names.split()) for end in (3, None)}
+        if all(level.lower() in places for level in levels):
+            return sorted(levels, key=lambda level: places[level.lower()])
+    return sorted(levels, key=lambda x: re.sub(r"\d+", lambda n: n[0].zfill(20), x.casefold()))
 
 
 def _of_number(reading: NumberReading, knots: Any) -> dict[str, Any]:

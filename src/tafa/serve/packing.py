@@ -85,7 +85,7 @@ class _Parts:
         if _holds_rows(self._model.agent):
             return f"its method, {method}, holds training rows, which the file would give away"
         if self._model.report.aim.code == "written":
-            return "it was saved by an earlier release; fit it again"
+            return "it was saved by an earlier release; fit it again, with the default method"
         return f"only the default and protocols run in JavaScript, and its method is {method}"
 
 

@@ -68,7 +68,7 @@ def parse_seconds(text: str) -> float | None:
 
 def show_seconds(seconds: float) -> str:
     """Write hours and minutes, and then as much more as it takes to read back the same time."""
-    minutes, rest = divmod(round(abs(seconds) * 1e6), 60_000_000)
+    minutes, rest = divmod(round(min(abs(seconds), MOST_DAYS * DAY) * 1e6), 60_000_000)
     tail = f":{rest / 1e6:09.6f}".rstrip("0").rstrip(".") if rest else ""
     return f"{'-' * (seconds < 0)}{minutes // 60}:{minutes % 60:02}{tail}"
 

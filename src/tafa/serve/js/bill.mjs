@@ -19,7 +19,7 @@ function replyInWords(feature, reply) {
 }
 
 /** @param {[FeatureDescription, Reply][]} lines @param {number} cost @param {number | null} cap
- * @param {(name: string) => unknown} change @param {() => unknown} restart */
+ * @param {(name: string) => unknown} change @param {(() => unknown) | null} restart */
 export function billView(lines, cost, cap, change, restart) {
   const card = element("section", { class: "card", "aria-labelledby": "bill-title" });
   card.append(element("h2", { id: "bill-title" }, "Answers and bill"));
@@ -53,9 +53,9 @@ export function billView(lines, cost, cap, change, restart) {
     element("th", { scope: "row" }, title),
     element("td", { id: "cost" }, money(cost)),
   ];
-  const parts = [element("tbody", {}, ...rows), element("tfoot", {}, element("tr", {}, ...total))];
-  if (!rows.length) card.append(element("p", { class: "muted none" }, "Nothing is answered yet."));
+  const parts = [element("thead", {}, element("tr", {}, ...total)), element("tbody", {}, ...rows)];
   card.append(element("table", { "aria-labelledby": "bill-title" }, ...parts));
-  if (rows.length) card.append(button("Start a new case", restart, { class: "link" }));
+  if (!rows.length) card.append(element("p", { class: "muted last" }, "Nothing is answered yet."));
+  else if (restart) card.append(button("Start a new case", restart, { class: "link last" }));
   return card;
 }

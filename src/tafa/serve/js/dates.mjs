@@ -4,6 +4,7 @@ import { clip } from "./arrays.mjs";
 
 export const HOUR = 3600;
 export const DAY = 86400;
+export const MOST_DAYS = 100_000; // from 1970, for a date
 const SPREADSHEET_EPOCH = 25569; // the serial number of 1970-01-01
 const FIRST_SHORT_YEAR = 69; // Two digits mean a year from 1969 to 2068.
 const MONTHS =
@@ -91,7 +92,7 @@ export function parseDayNumber(text) {
 
 /** @param {number} seconds */
 export function showSeconds(seconds) {
-  const micro = Math.round(Math.abs(seconds) * 1e6);
+  const micro = Math.round(Math.min(Math.abs(seconds), MOST_DAYS * DAY) * 1e6);
   const [minutes, rest] = [Math.floor(micro / 60e6), (micro % 60e6) / 1e6];
   const tail = rest ? `:${rest.toFixed(6).padStart(9, "0")}`.replace(/\.?0*$/, "") : "";
   const hours = `${seconds < 0 ? "-" : ""}${Math.floor(minutes / 60)}`;

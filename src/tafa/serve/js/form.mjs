@@ -93,9 +93,10 @@ export class Form {
     this.keep();
 
     const record = { title: document.title, request: interview.request(), answer: now };
-    const result = () => resultView(this.description, now, record);
+    const restart = () => this.attempt(() => this.restart());
+    const result = () => resultView(this.description, now, record, restart);
     region("screen").replaceChildren(asked.done ? result() : this.questionsView(asked));
-    region("bill").replaceChildren(this.billView(now.cost));
+    region("bill").replaceChildren(this.billView(now.cost, asked.done ? null : restart));
     const remarks = now.remarks.map((text) => element("p", { class: "notice" }, `${text}.`));
     region("notices").replaceChildren(...remarks);
     region("screen").querySelector("h2")?.focus({ preventScroll: true });
@@ -143,8 +144,8 @@ export class Form {
     return form;
   }
 
-  /** @param {number} cost */
-  billView(cost) {
+  /** @param {number} cost @param {(() => unknown) | null} restart */
+  billView(cost, restart) {
     const { screens, replies } = this.interview;
     /** @type {[FeatureDescription, Reply][]} */
     const lines = screens
@@ -156,7 +157,6 @@ export class Form {
         await this.leave(screens.findIndex((names) => names.includes(name)));
         this.questions.find(({ feature }) => feature.name === name)?.focus();
       });
-    const restart = () => this.attempt(() => this.restart());
     return billView(lines, cost, this.description.max_cost, change, restart);
   }
 

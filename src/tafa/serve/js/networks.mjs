@@ -8,28 +8,61 @@ const LEAST_LOGIT = -30;
 /** Dense layers with a ReLU between each two, once for each member.
  * @param {NetworkData} data @returns {(member: number, inputs: Float32Array) => Float32Array} */
 export function networkOf({ widths, ...data }) {
-  const [weights, biases] = [data.weights.map(unpack), data.biases.map(unpack)];
-  const layers = widths.slice(1).map((width) => new Float32Array(width));
-  const sums = new Float64Array(Math.max(...widths));
-  return (member, inputs) => {
-    let x = inputs;
-    for (let depth = 0; depth < layers.length; depth++) {
-      const [weight, bias, layer] = [weights[depth], biases[depth], layers[depth]];
-      const [width, least] = [layer.length, depth + 1 < layers.length ? 0 : -Infinity];
-      sums.fill(0);
-      for (let i = 0; i < x.length; i++) {
-        const value = x[i];
-        if (value === 0) continue; // Most features are hidden, and half of the units are off.
-        const row = (member * x.length + i) * width;
-        for (let j = 0; j < width; j++) sums[j] += value * weight[row + j];
-      }
-      for (let j = 0; j < width; j++) {
-        layer[j] = Math.max(Math.fround(sums[j]) + bias[member * width + j], least);
-      }
-      x = layer;
+  const layers = data.weights.map((weights, depth) => {
+    const least = depth + 1 < data.weights.length ? 0 : -Infinity;
+    return new Layer(unpack(weights), unpack(data.biases[depth]), widths.slice(depth), least);
+  });
+  return (member, inputs) => layers.reduce((x, layer) => layer.apply(member, x), inputs);
+}
+
+class Layer {
+  /** @param {ArrayLike<number>} weights @param {ArrayLike<number>} biases
+   * @param {number[]} widths of its inputs and its outputs @param {number} least of an output */
+  constructor(weights, biases, [inputs, outputs], least) {
+    this.weights = weights;
+    this.biases = biases;
+    this.least = least;
+    this.values = new Float64Array(inputs);
+    this.rows = new Int32Array(inputs);
+    this.outputs = new Float32Array(outputs);
+  }
+
+  /** The next call overwrites the result.
+   * @param {number} member @param {Float32Array} x @returns {Float32Array} */
+  apply(member, x) {
+    const { weights, biases, least, values, rows, outputs } = this;
+    const width = outputs.length;
+    let count = 0;
+    for (let i = 0; i < x.length; i++) {
+      if (x[i] === 0) continue; // Most features are hidden, and half of the units are off.
+      values[count] = x[i];
+      rows[count++] = (member * x.length + i) * width;
     }
-    return x; // The next call overwrites it.
-  };
+    // Four sums at once are about three times as fast. The last four may overlap those before.
+    for (let next = 0; next < width; next += 4) {
+      const j = Math.max(Math.min(next, width - 4), 0);
+      let a = 0;
+      let b = 0;
+      let c = 0;
+      let d = 0;
+      for (let k = 0; k < count; k++) {
+        const value = values[k];
+        const at = rows[k] + j;
+        a += value * weights[at];
+        b += value * weights[at + 1];
+        c += value * weights[at + 2];
+        d += value * weights[at + 3];
+      }
+      outputs[j] = a;
+      outputs[j + 1] = b;
+      outputs[j + 2] = c;
+      outputs[j + 3] = d;
+    }
+    for (let j = 0; j < width; j++) {
+      outputs[j] = Math.max(outputs[j] + biases[member * width + j], least);
+    }
+    return outputs;
+  }
 }
 
 export class Committee {

@@ -72,7 +72,8 @@ export class Question {
   }
 
   valueView() {
-    const { kind, unit, usual } = this.feature;
+    const { kind, usual } = this.feature;
+    const unit = kind === "time" || kind === "duration" ? "hours:minutes" : this.feature.unit;
     const labels = [...levelLabels(this.feature)];
     if (kind === "category" && labels.length <= MOST_RADIOS) {
       const radios = labels.map(([text, label]) => this.radio({ kind: "value", text }, label));

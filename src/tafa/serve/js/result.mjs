@@ -5,8 +5,9 @@ import { percent } from "./text.mjs";
 
 const LIKELIEST = 5; // The other classes are folded away.
 
-/** @param {Description} description @param {StepAnswer} answer @param {object} record to save */
-export function resultView({ target }, answer, record) {
+/** @param {Description} description @param {StepAnswer} answer @param {object} record to save
+ * @param {() => unknown} restart */
+export function resultView({ target }, answer, record, restart) {
   const { prediction, probabilities, interval } = answer;
   const figure = figureFor(interval);
   const label = probabilities ? labelOf(prediction, probabilities) : figure(Number(prediction));
@@ -25,6 +26,7 @@ export function resultView({ target }, answer, record) {
       { class: "actions" },
       button("Print", () => window.print(), { class: "primary" }),
       button("Save as a file", () => download(record)),
+      button("Start a new case", restart),
     ),
     reasonView("Why it stopped", answer.reason),
   );

@@ -4,6 +4,7 @@
 import {
   DAY,
   HOUR,
+  MOST_DAYS,
   parseDate,
   parseDayNumber,
   parseSeconds,
@@ -18,7 +19,6 @@ import { EMPTY, EMPTY_AMONG_NUMBERS, level, loosely, tidy } from "./words.mjs";
 const YES_OR_NO = new Map(Object.entries({ True: "1", False: "0", 1: "True", 0: "False" }));
 /** @type {Record<string, number>} in seconds */
 const TIME_UNITS = { date: DAY, time: HOUR, duration: DAY };
-const MOST_DAYS = 100_000; // from 1970, for a date
 const FLOAT32_BLUR = 1e-7;
 
 /** Return the value, or null if it is empty, and add any doubt about it to `remarks`.
