@@ -66,7 +66,7 @@ def test_only_the_learners_and_the_papers_figures_name_a_method():
         if isinstance(node, ast.Constant) and node.value in names
     }
     others = {name for name in naming if not name.startswith(("study/figures", "study/report"))}
-    # dagger.py has the default teacher, cluster.py means a device, and the others the package.
+    # dagger.py has the default teacher, and the others mean a device or the package.
     allowed = (
         "trainers/dagger.py",
         "study/job.py",

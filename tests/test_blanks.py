@@ -91,7 +91,16 @@ def test_draws_keep_how_the_columns_go_together_and_stay_in_their_part(is_regres
     x, y = whole.copy(), y if is_regression else (y > 0).astype(int)
     x[:, 1:][rng.random((4000, 2)) > np.where(y > 0, 0.9, 0.3)[:, None]] = np.nan
     fold, problem = Fold(np.arange(3000), np.arange(3000, 4000)), problem_of(x, y)
-    drawn = blanks.filled(problem, np.array([False, True, True]), [fold.held], rng).x
+    drawn = next(blanks.draws(problem, np.array([False, True, True]), [fold.held], rng)).x
     np.testing.assert_allclose(np.corrcoef(drawn.T, y), np.corrcoef(whole.T, y), atol=0.04)
     np.testing.assert_allclose(drawn.mean(axis=0), whole.mean(axis=0), atol=0.06)
     assert not set(drawn[fold.held, 1]) & set(drawn[fold.train, 1])
+
+
+def test_a_test_that_was_hardly_ever_done_does_not_look_telling_by_its_few_values():
+    x, y = table(1500, 0)
+    x["noise"] = x["noise"].where(np.arange(1500) < 60)
+    model = AcquisitionClassifier(lam=0.01, random_state=0).fit(x, y)
+    new = table(2000, 1)[0]
+    assert model.acquire(new)["features"].map(lambda bought: "noise" in bought).mean() < 0.15
+    assert "noise" not in model.protocol().summary_

@@ -132,10 +132,15 @@ class Comparison:
             return fit.held
         cases, recorded = self.test.encoded(self.model.features, target)
         table, rng = self.model.problem(recorded), random_stream(self.request.seed, "test draws")
-        rows = blanks.filled(table, fit.unordered, (), rng)
+        rows = next(blanks.draws(table, fit.unordered, (), rng))
         scoring = scoring_of(self.request, target, cases, rows)
         return HeldOut(
-            [replace(fit.held.folds[0], valid=rows)], recorded.x, target, scoring, guarantee, choices=0
+            [replace(fit.held.folds[0], valid=rows)],
+            recorded.x,
+            target,
+            scoring,
+            guarantee,
+            choices=0,
         )
 
     @cached_property

@@ -105,13 +105,15 @@ class Prices:
 
     def cost(self, sets: Array) -> Array:
         """The cost of each set in a (..., features) mask."""
-        fees = (sets @ self.members) @ self.fee if len(self.fee) else 0
+        fees = _any_of(sets, self.members) @ self.fee if len(self.fee) else 0
         return sets @ self.price + fees
 
     def next_price(self, paid: Array) -> Array:
         """What each feature would add to the cost of each set."""
-        fees_due = ~(paid @ self.members) * self.fee
-        return self.price + fees_due @ self.members.T
+        if not len(self.fee):
+            return self.price + np.zeros(paid.shape)
+        fees_due = ~_any_of(paid, self.members) * self.fee
+        return self.price + fees_due.take(self.panel, axis=-1) * (self.panel != NO_PANEL)
 
     def offers(self, bought: Array, paid: Array, unavailable: Array | None = None) -> Array:
         """Return what it would take to get each feature, with the prerequisites that it lacks.
@@ -120,14 +122,14 @@ class Prices:
         """
         barred = bought if unavailable is None else bought | unavailable
         offers = np.where(barred, np.inf, self.next_price(paid) if len(self.fee) else self.price)
-        for feature in self._dependent:
-            wanted = self.with_prerequisites(
-                (np.arange(len(self.price)) == feature) & ~bought, bought
-            )
-            can_have = wanted[:, feature] & ~(wanted & barred).any(axis=1)
-            offers[:, feature] = np.where(
-                can_have, self.cost(paid | wanted) - self.cost(paid), np.inf
-            )
+        for needed, features in self._waiting:
+            if len(cases := np.flatnonzero(~bought[:, needed].all(axis=1))):
+                lacking = self.with_prerequisites(needed & ~bought[cases], bought[cases])
+                before, after = paid[cases], paid[cases] | lacking
+                extra = self.cost(after) - self.cost(before)
+                extra[(lacking & barred[cases]).any(axis=1)] = np.inf
+                own = self.next_price(after)[:, features] + extra[:, None]
+                offers[cases[:, None], features] = np.where(barred[cases][:, features], np.inf, own)
         if self.cap < np.inf:
             offers[offers > self._allowance(paid)[:, None]] = np.inf
         return offers
@@ -141,7 +143,7 @@ class Prices:
         """Return the sets with all that they must wait for, unless that is `bought` already."""
         while len(self._dependent):
             assert self.requires is not None
-            more = sets[..., self._dependent] @ self.requires[self._dependent] & ~sets
+            more = _any_of(sets[..., self._dependent], self.requires[self._dependent]) & ~sets
             if not (more := more if bought is None else more & ~bought).any():
                 break
             sets = sets | more
@@ -155,6 +157,14 @@ class Prices:
                 break
             choices = np.where(lacking.any(axis=1), lacking.argmax(axis=1), choices)
         return choices
+
+    @cached_property
+    def _waiting(self) -> list[tuple[Array, Array]]:
+        """Each different set of prerequisites, with the features that wait for it."""
+        if self.requires is None:
+            return []
+        sets = np.unique(self.requires[self._dependent], axis=0)
+        return [(each, np.flatnonzero((self.requires == each).all(axis=1))) for each in sets]
 
     @cached_property
     def _dependent(self) -> Array:
@@ -171,6 +181,11 @@ class Bill(NamedTuple):
     allowance: Array  # (cases,) what the cap leaves
     paid: Array  # (cases, features) bought, and not known for free from the start
     order: Array  # (cases, features) the features in the order revealed, then -1s
+
+
+def _any_of(sets: Array, table: Array) -> Array:
+    """Return `sets @ table` for booleans, which NumPy multiplies far more slowly than floats."""
+    return sets.astype(np.float32) @ table.astype(np.float32) > 0
 
 
 def _panel_of(panels: Sequence[tuple[int, ...]], n_features: int) -> Array:

@@ -7,6 +7,7 @@ is chained matching, by trees (Burgette and Reiter, 2010) and by predicted means
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count, islice, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,10 +20,10 @@ DRAWS, MANY_BLANKS, MANY_ROWS = 3, 0.2, 10_000
 SWEEPS = 4  # The first draws by the label alone, and each later one sees the last one's draws.
 # Donors are matched on so many columns, with a ridge of so many rows, and in leaves of so many.
 PREDICTORS, RIDGE, LEAF = 12, 5.0, 20
-MOST_DONORS = 3000  # that the matching learns from
+FEW_GAPS = 0.05  # With a smaller share of them, a tree is not worth its time.
+MOST_DONORS = 1500  # that the matching learns from
 NEAREST = 5  # donors on either side, of which one is drawn
-# A class lends as if it had so many donors more from all classes, since a few would pass for a law.
-STRANGERS = 2
+BLUR = 0.5  # of the share of a class's values that one donor stands for, times the gaps it fills
 TELLING = 4  # standard errors by which blanks must go with the label, for the summary to name them
 
 
@@ -59,7 +60,7 @@ class Drawn(NamedTuple):
     """A table that is filled in several times over, so that the luck of a draw matters less."""
 
     rows: Rows  # the whole table once for each draw; the copies of a row share a group
-    count: int  # of the table's rows
+    size: int  # of the table
 
     @classmethod
     def of(
@@ -67,52 +68,52 @@ class Drawn(NamedTuple):
     ) -> Self:
         rows = table.train
         share = blanks_of(table.features, rows.x)[:, marked].mean(axis=0).max(initial=0)
+        tables = draws(table, marked, apart, rng)
         if share < MANY_BLANKS or len(rows) > MANY_ROWS:
-            return cls(filled(table, marked, apart, rng), len(rows))
+            return cls(next(tables), len(rows))
         groups = np.arange(len(rows)) if rows.groups is None else rows.groups
-        draws = [replace(filled(table, marked, apart, rng), groups=groups) for _ in range(DRAWS)]
-        return cls(Rows.join(*draws), len(rows))
+        copies = (replace(each, groups=groups) for each in islice(tables, DRAWS))
+        return cls(Rows.join(*copies), len(rows))
 
     def copies(self, numbers: Array) -> Array:
         """Return the places of all the copies of these rows of the table."""
-        return np.add.outer(np.arange(0, len(self.rows), self.count), numbers).ravel()
+        return np.add.outer(np.arange(0, len(self.rows), self.size), numbers).ravel()
 
     def __call__(self, numbers: Array) -> Rows:
         return self.rows[self.copies(numbers)]
 
 
-def filled(
+def draws(
     problem: Problem, marked: Array, apart: Sequence[Array], rng: np.random.Generator
-) -> Rows:
-    """Return the training rows with a draw in each blank of the `marked` features.
+) -> Iterator[Rows]:
+    """Yield the training rows again and again, with new draws in the `marked` features' blanks.
 
     A donor comes from the row's own part: one of those `apart`, or the rest. Otherwise a model
     could score on held-out rows by remembering the values that they share with its training rows.
     """
     features, rows = problem.features, problem.train
     if not marked.any():
-        return rows
+        yield from repeat(rows)
     x, blank = rows.x.copy(), blanks_of(features, rows.x)
     parts = np.zeros(len(rows), int)
     for number, each in enumerate(apart, 1):
         parts[each] = number
     strata = np.zeros(len(rows), int) if problem.task.is_regression else rows.y
-    for sweep in range(SWEEPS):
+    for sweep in count():
         for stratum in np.unique(strata):
             own = np.flatnonzero(strata == stratum)
             regressors = _regressors(problem.task, x[own], rows.y[own])
             for feature in np.flatnonzero(marked & blank[own].any(axis=0)):
-                columns, is_gap = (
-                    slice(*features.starts[feature : feature + 2]),
-                    blank[own, feature],
-                )
-                keys = rng.random(len(own)) * 1e-6
+                columns = slice(*features.starts[feature : feature + 2])
+                is_gap, keys = blank[own, feature], rng.random(len(own)) * 1e-6
                 if sweep and not is_gap.all():
                     keys += _likeness(regressors, columns, ~is_gap)
-                for gaps, donors in _matches(own, keys, blank[:, feature], parts, rng):
+                sizes = rows.x[:, columns] @ np.arange(1, columns.stop - columns.start + 1)
+                for gaps, donors in _matches(own, keys, sizes, parts, rng):
                     x[gaps, columns] = rows.x[donors, columns]
                 regressors[:, columns] = np.nan_to_num(x[own, columns])
-    return replace(rows, x=x)
+        if sweep + 1 >= SWEEPS:
+            yield replace(rows, x=x.copy())
 
 
 def _regressors(task: Task, x: Array, y: Array) -> Array:
@@ -140,6 +141,8 @@ def _likeness(regressors: Array, columns: slice, is_seen: Array) -> Array:
     used = used[strengths[used] > 0]
     gram = seen[:, used].T @ seen[:, used] + RIDGE * np.eye(len(used))
     linear = regressors[:, used] @ np.linalg.solve(gram, seen[:, used].T @ wanted)
+    if is_seen.mean() > 1 - FEW_GAPS:
+        return linear
     inputs = np.column_stack([regressors[:, used], linear])
     tree = DecisionTreeRegressor(min_samples_leaf=LEAF, random_state=0)
     means = tree.fit(inputs[is_seen][:MOST_DONORS], targets).predict(inputs)[:, 0]
@@ -147,20 +150,33 @@ def _likeness(regressors: Array, columns: slice, is_seen: Array) -> Array:
 
 
 def _matches(
-    own: Array, keys: Array, is_blank: Array, parts: Array, rng: np.random.Generator
+    own: Array, keys: Array, sizes: Array, parts: Array, rng: np.random.Generator
 ) -> Iterator[tuple[Array, Array]]:
-    """Yield the gaps among the rows `own` with a donor for each, part by part."""
-    order = keys.argsort()
-    own, keys, everyone = own[order], keys[order], np.flatnonzero(~is_blank)
+    """Yield the gaps among the rows `own` with a donor for each, part by part.
+
+    `sizes` puts the feature's values of all rows in order, and is NaN where one is blank. A few
+    donors that each fill many gaps would pass for a law. So the more each must lend, the more
+    often a row of any class stands in, and the further from its own value that row's may be.
+    """
+    order, is_blank = keys.argsort(), np.isnan(sizes)
+    own, keys, everyone = own[order], keys[order], sizes.argsort(kind="stable")[: (~is_blank).sum()]
     for part in np.unique(parts[own]):
         is_gap, is_donor = ((parts[own] == part) & (is_blank[own] == x) for x in (True, False))
         gaps, donors = own[is_gap], own[is_donor]
-        strangers = everyone[parts[everyone] == part]
-        drawn = rng.choice(strangers if len(strangers) else everyone, len(gaps))
+        pool = everyone[parts[everyone] == part] if part in parts[everyone] else everyone
+        places = rng.integers(len(pool), size=len(gaps))
         if len(donors):
-            reach = min(NEAREST, 1 + len(donors) // 60)
-            places = keys[is_donor].searchsorted(keys[is_gap])
-            low, high = (places - reach).clip(0), (places + reach).clip(max=len(donors))
-            is_matched = rng.random(len(gaps)) * (len(donors) + STRANGERS) < len(donors)
-            drawn[is_matched] = donors[rng.integers(low, high)][is_matched]
-        yield gaps, drawn
+            reach, lent = min(NEAREST, 1 + len(donors) // 60), len(gaps) / len(donors)
+            nearest = keys[is_donor].searchsorted(keys[is_gap])
+            matched = donors[
+                rng.integers((nearest - reach).clip(0), (nearest + reach).clip(max=len(donors)))
+            ]
+            ranks = np.zeros(len(parts))
+            ranks[pool] = range(len(pool))
+            blur = rng.normal(0, BLUR * lent / len(donors) * len(pool), len(gaps))
+            # What is blurred past either end is folded back.
+            last = len(pool) - 1
+            blurred = abs(last - abs(last - abs(ranks[matched] + blur))).round().clip(max=last)
+            is_matched = rng.random(len(gaps)) * (len(donors) + lent) < len(donors)
+            places[is_matched] = blurred[is_matched]
+        yield gaps, pool[places]

@@ -30,7 +30,7 @@ def boxes(chart: Flowchart, target: Target, readings: list[Reading]) -> Box:
             decision = int(target.choices(step.prediction[None])[0]) if target.classes else 0
             if len(target.classes) == 2 and decision < 2:
                 decision = int(decision == target.watched(step.prediction))
-            lines = [*_verdict(target, step.prediction), f"{percent(step.share)} of cases end here"]
+            lines = [*_verdict(target, step.prediction), f"{percent(step.share)} of cases"]
             return Box(order, lines, {}, decision)
         text, answers = _asked(chart, step.question, readings)
         branches = dict(zip(answers, map(box, step.branches), strict=True))

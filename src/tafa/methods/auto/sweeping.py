@@ -1,5 +1,6 @@
 """Finds the policies of a whole curve in a few batches, which is far quicker than one by one."""
 
+from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,16 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tafa.core import Agent
+from tafa.data.folds import evidence_in
 from tafa.methods.auto.choosing import LEAST_COST_SHARE, Choice, Chooser
 from tafa.methods.auto.members import Member
 from tafa.methods.auto.prepared import Prepared
-from tafa.methods.auto.rules import Rule, adaptive_rules, fixed_rules
+from tafa.methods.auto.rules import Rule, adaptive_rules, fixed_rules, purchases
 from tafa.runtime.blend import Blend
 
-ANCHORS = 4  # λ at which every kind of rule is tried
+ANCHORS = 4  # λ from which the others are found
 PASSES, TRIES = 2, 8  # Each pass shares its tries among the widest gaps in cost.
 LEAP, LEAP_FACTORS = 1.8, (0.4, 0.55, 0.7, 0.85, 1.0, 1.25)  # in cost, and then on the leap's λ
 MOST_POINTS = 16
+EVIDENCE, FEWEST_ROWS = 500, 400  # in the held-out rows on which the rules are compared
 
 
 class Spot(NamedTuple):
@@ -28,8 +31,9 @@ class Spot(NamedTuple):
     loss: float
 
 
-def sweep(shared: Prepared, only_fixed: bool) -> list[tuple[float, Choice, Choice]]:
+def sweep(whole: Prepared, only_fixed: bool) -> list[tuple[float, Choice, Choice]]:
     """Return policies from the cheapest on, each with a λ that suits it and its best fixed set."""
+    shared = _on_few_rows(whole)
     adaptive = _adaptive(shared)
     costs, logs = np.transpose(sorted((x.cost, -np.log(x.lam)) for x in adaptive))
     fixed = []
@@ -37,24 +41,41 @@ def sweep(shared: Prepared, only_fixed: bool) -> list[tuple[float, Choice, Choic
         lam = float(f"{np.exp(-np.interp(spot.cost, costs, logs)):.3g}")
         fixed.append(spot._replace(lam=lam, rule=spot.rule._replace(lam=lam)))
     if shared.folds[1:]:
-        pooled = shared.costs([each.rule for each in adaptive])
-        pairs = zip(adaptive, pooled, strict=True)
+        rules, rows = [each.rule for each in adaptive], shared.held
+        bought = purchases(shared.whole, shared.problem, rows.x, rules)
+        pairs = zip(adaptive, rows.mean(shared.problem.prices.cost(bought)), strict=True)
         adaptive = [each for each, cost in pairs if cost >= LEAST_COST_SHARE * each.cost]
     spots = _thinned(_undominated(fixed if only_fixed else fixed + adaptive))
     lams = np.minimum.accumulate([each.lam for each in spots]).tolist()
-    choice = cache(partial(_choice, shared))
+    choice = cache(partial(_choice, whole))
     return [
         (lam, choice(spot.rule), choice(min(fixed, key=lambda x: x.loss + lam * x.cost).rule))
         for lam, spot in zip(lams, spots, strict=True)
     ]
 
 
+def _on_few_rows(shared: Prepared) -> Prepared:
+    """Keep only as many held-out rows as it takes to tell the rules apart roughly."""
+    held = shared.held
+    distinct = 1.0 if held.groups is None else len(np.unique(held.groups)) / len(held)
+    share = max(
+        distinct * EVIDENCE / evidence_in(held, shared.problem.task), FEWEST_ROWS / len(held)
+    )
+    folds = []
+    for fold in shared.folds:
+        kept = slice(int(np.ceil(share * len(fold.held_states))))
+        problem = replace(fold.problem, valid=fold.problem.valid[kept])
+        folds.append(replace(fold, problem=problem, held_states=fold.held_states[kept]))
+    return Prepared(folds, shared.whole)
+
+
 def _adaptive(shared: Prepared) -> list[Spot]:
     """Return the best kind of rule at a few λ, and then its neighbours where the cost leaps."""
     problem, (least, most) = shared.problem, shared.whole.values.lam_range
     lams = np.geomspace(least, 2 * most, ANCHORS).tolist()
-    kinds = [(lam, rule) for lam in lams for rule in adaptive_rules(problem, lam, np.inf)]
-    ends = least / 10, problem.prices.lam_range(0, 4, 1e9)[1]
+    kinds = [(lam, rule) for lam in lams[1:] for rule in adaptive_rules(problem, lam, np.inf)]
+    # At the ends the rules hardly differ, and at the low one their walks are long.
+    ends = least / 10, least, problem.prices.lam_range(0, 4, 1e9)[1]
     tried = _measured(shared, kinds + [(x, adaptive_rules(problem, x, np.inf)[0]) for x in ends])
     spots = [
         min((x for x in tried if x.lam == lam), key=lambda x: x.loss + x.lam * x.cost)
