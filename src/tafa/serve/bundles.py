@@ -16,6 +16,7 @@ from tafa.serve.packing import pack
 
 IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.M)
 EXPORT = re.compile(r"^export ", re.M)
+FOR_READERS = re.compile(r"/\*\*(?s:.*?)\*/|^ *//.*\n|^ +", re.M)  # comments and indents
 MODULE = """\
 // A model that tafa {version} exported. It needs no other file, and it sends nothing.
 //   import {{ step, features }} from "./model.mjs";
@@ -32,12 +33,14 @@ const model = new Model({data});
 
 def module(model: Model) -> str:
     """Return an ES module that exports `step`, `description`, `features` and `TafaError`."""
-    return f"{_with_model(model)}export {{ step, description, features, TafaError }};\n"
+    code = _joined("model.mjs", "step.mjs")
+    return f"{_with_model(model, code)}export {{ step, description, features, TafaError }};\n"
 
 
 def offline_form(model: Model, title: str) -> str:
     """Return a page that holds the model, and that the browser lets send nothing."""
-    script = f"{_with_model(model, 'form.mjs')}new Form(description, step).open();\n"
+    code = FOR_READERS.sub("", _joined("model.mjs", "step.mjs", "form.mjs"))
+    script = f"{_with_model(model, code)}new Form(description, step).open();\n"
     return _page(title, script, "'none'", "Your answers stay on this device.")
 
 
@@ -48,9 +51,8 @@ def served_form(model: Model, title: str) -> str:
     return _page(title, _joined("form.mjs", "remote.mjs") + start, "'self'", note)
 
 
-def _with_model(model: Model, *more: str) -> str:
+def _with_model(model: Model, code: str) -> str:
     data, description = _literal(pack(model)), _literal(describe(model))
-    code = _joined("model.mjs", "step.mjs", *more)
     return MODULE.format(version=__version__, code=code, description=description, data=data)
 
 

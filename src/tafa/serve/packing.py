@@ -207,24 +207,25 @@ def _gaussian(linear: Gaussian) -> Data:
 
 def _trees(trees: BoostedTrees) -> Data:
     """The nodes go in preorder, which needs no links, and each distinct split stands once."""
-    order, waiting = [], trees.roots[::-1, 0].tolist()
-    links = trees.nodes[["column", "left", "right"]].tolist()
+    is_leaf, (roots, outputs) = trees.nodes["column"] == LEAF, trees.roots.T
+    is_flat = is_leaf[roots]  # Such a tree only adds to the baseline.
+    flats = np.bincount(outputs, trees.nodes["value"][roots] * is_flat, len(trees.baseline))
+    order, waiting = [], roots[~is_flat][::-1].tolist()
+    links = trees.nodes[["right", "left"]].tolist()
     while waiting:
         order.append(node := waiting.pop())
-        column, left, right = links[node]
-        waiting += [] if column == LEAF else [right, left]
-    nodes = trees.nodes[order]
-    splits = nodes[is_split := nodes["column"] != LEAF]
+        waiting += () if is_leaf[node] else links[node]
+    leaves, splits = trees.nodes[order][is_leaf[order]], trees.nodes[order][~is_leaf[order]]
     pairs = 2 * splits["column"] + splits["empty_left"], _single_below(splits["value"])
     distinct, places = np.unique(np.column_stack(pairs), axis=0, return_inverse=True)
-    codes = np.zeros(len(nodes), int)
-    codes[is_split] = 1 + places.ravel()
     return {
         "kind": "trees",
-        "baseline": trees.baseline,
-        "outputs": _array(trees.roots[:, 1]),
-        "nodes": _array(codes),
-        "leaves": _array(nodes["value"][~is_split].astype(np.float32)),
+        "baseline": trees.baseline + flats,
+        "outputs": _array(outputs[~is_flat]),
+        "splits": _array(
+            4 * places.ravel() + is_leaf[splits["left"]] + 2 * is_leaf[splits["right"]]
+        ),
+        "leaves": _array(leaves["value"].astype(np.float32)),
         "columns": _array(distinct[:, 0].astype(int)),
         "thresholds": _array(distinct[:, 1].astype(np.float32)),
     }

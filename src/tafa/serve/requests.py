@@ -19,13 +19,13 @@ def answer_to(model: Model, body: bytes) -> dict[str, Any]:
         raise _refusal("the request must be an object that has 'results'")
     for key in (key for key in request if key not in KEYS):
         raise _refusal(unknown("key", key, KEYS))
-    usual = {"results": None, "known": {}, "unavailable": [], "model": model.identity}
+    usual: dict[str, Any] = {"known": {}, "unavailable": [], "model": model.identity}
     request = usual | {key: value for key, value in request.items() if value is not None}
     if request["model"] != model.identity:
         cause = f"the case began with another model than '{model.identity}'"
         raise TafaError(cause, "other_model")
     for key in ("results", "known"):
-        if not isinstance(request[key], dict):
+        if not isinstance(request.get(key), dict):
             raise _refusal(f"'{key}' must be an object of names and values")
     names = request["unavailable"]
     if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):

@@ -96,23 +96,36 @@ export function treesOf(data, task) {
   };
 }
 
-/** Find each split's right child. Its left child is the next node.
+/** Lay out all the nodes, each with the place of its right child. Its left child is the next.
  * @param {TreesData} data */
-function linkedNodes(data) {
-  const { nodes, leaves, columns, thresholds } = data;
-  const [codes, outputs, sources, bounds] = [nodes, leaves, columns, thresholds].map(unpack);
-  const [column, right] = [new Int32Array(codes.length), new Int32Array(codes.length)];
-  const value = new Float32Array(codes.length);
-  const [roots, unfinished] = /** @type {number[][]} */ ([[], []]);
-  for (let at = 0, leaf = 0; at < codes.length; at++) {
-    if (at === 0 || column[at - 1] === LEAF) {
-      const parent = unfinished.pop();
-      if (parent === undefined) roots.push(at);
-      else right[parent] = at;
+function linkedNodes({ outputs, splits, leaves, columns, thresholds }) {
+  const [codes, ends, sources, bounds] = [splits, leaves, columns, thresholds].map(unpack);
+  const size = codes.length + ends.length;
+  const [column, right] = [new Int32Array(size), new Int32Array(size)];
+  const value = new Float32Array(size);
+  let [nextNode, nextSplit, nextLeaf] = [0, 0, 0];
+
+  /** Read one subtree, and return its place.
+   * @param {number} isLeaf */
+  function read(isLeaf) {
+    const at = nextNode++;
+    if (isLeaf) {
+      column[at] = LEAF;
+      value[at] = ends[nextLeaf++];
+    } else {
+      const code = codes[nextSplit++];
+      column[at] = sources[code >> 2];
+      value[at] = bounds[code >> 2];
+      read(code & 1);
+      right[at] = read(code & 2);
     }
-    column[at] = codes[at] ? sources[codes[at] - 1] : LEAF;
-    value[at] = codes[at] ? bounds[codes[at] - 1] : outputs[leaf++];
-    if (codes[at]) unfinished.push(at);
+    return at;
   }
-  return { roots: Int32Array.from(roots), column, value, right };
+
+  return {
+    roots: Int32Array.from({ length: outputs.length }, () => read(0)),
+    column,
+    value,
+    right,
+  };
 }

@@ -206,8 +206,8 @@ interface TreesData {
   baseline: number[];
   /** The output that each tree adds to. */
   outputs: ArrayData;
-  /** Each node is followed by its left subtree and its right. 0 is a leaf, and n is split n - 1. */
-  nodes: ArrayData;
+  /** In preorder: 4 × its place in `columns`, + 1 if its left child is a leaf, + 2 if its right. */
+  splits: ArrayData;
   leaves: ArrayData;
   /** Twice the column of each split, plus 1 if it sends a blank to the left. */
   columns: ArrayData;
