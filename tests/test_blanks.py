@@ -9,8 +9,8 @@ import pytest
 from tafa import AcquisitionClassifier, load
 from tafa.cli import main
 from tafa.core import Features, Prices, Problem, Rows, Task
+from tafa.data.cases import blanks
 from tafa.data.folds import Fold
-from tafa.estimator import blanks
 
 
 def table(rows, seed):

@@ -14,10 +14,10 @@ from benchmarks.clinic.exact import PROBLEMS, Exact
 from tafa import AcquisitionClassifier, AcquisitionRegressor, TafaError, load, reward_scorer
 from tafa.core import Rows, Task
 from tafa.core.decisions import DecisionTask
+from tafa.data.cases.population import Population
 from tafa.data.folds import stratified
 from tafa.data.splits import split
 from tafa.data.user.error_costs import cost_table
-from tafa.estimator.population import Population
 from tests import clinic
 
 X, Y, RISK = clinic.table()

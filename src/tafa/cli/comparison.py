@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tafa.core.sampling import random_stream
-from tafa.estimator import blanks, findings, search, wording
+from tafa.data.cases import blanks
+from tafa.data.cases.population import Population
+from tafa.estimator import findings, search, wording
 from tafa.estimator.audit import Audit
 from tafa.estimator.curve import curve_of
 from tafa.estimator.fitting import Fit, fit_model, margin_on, scoring_of
 from tafa.estimator.held_out import HeldOut
 from tafa.estimator.learners import DefaultLearner, Trial
 from tafa.estimator.noninferiority import Margin
-from tafa.estimator.population import Population
 from tafa.estimator.request import Request
 from tafa.evaluation.rollout import rollout
 from tafa.runtime.model import Model

@@ -12,10 +12,11 @@ from tafa.cli.output import check_outputs, tell
 from tafa.core import Array, Rows, TafaError
 from tafa.core.errors import naming
 from tafa.core.files import write_text
+from tafa.data.cases.population import as_groups, as_weights
 from tafa.data.user.columns import ColumnReader
 from tafa.data.user.error_costs import class_number
-from tafa.estimator import audit, batches
-from tafa.estimator.population import as_groups, as_weights
+from tafa.estimator import audit
+from tafa.runtime import batches
 from tafa.runtime.loading import load_model
 from tafa.runtime.model import Model
 from tafa.runtime.values.text import EMPTY, markers

@@ -15,6 +15,7 @@ from tafa.core.errors import naming
 from tafa.core.files import write_text
 from tafa.core.sampling import random_stream
 from tafa.core.text import aligned
+from tafa.data.cases.population import Population, as_groups, as_weights
 from tafa.data.folds import stratified
 from tafa.data.splits import split
 from tafa.data.user.labelled import Labelled, read_labelled
@@ -23,7 +24,6 @@ from tafa.data.user.remarks import reworded
 from tafa.data.user.suspects import suspects
 from tafa.estimator.fitting import fit_model
 from tafa.estimator.goal import checked
-from tafa.estimator.population import Population, as_groups, as_weights
 from tafa.estimator.request import Request
 from tafa.estimator.wording import heading
 from tafa.runtime.target import Target

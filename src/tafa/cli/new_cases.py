@@ -14,11 +14,11 @@ from tafa.cli.output import tell
 from tafa.cli.parser import read_options
 from tafa.core import Array
 from tafa.core.text import quoted, some
+from tafa.data.cases.reader import NewCases
 from tafa.data.user.cells import Cells
 from tafa.data.user.files import read_cells
 from tafa.data.user.options import ReadOptions
 from tafa.data.user.table import good_rows, respell
-from tafa.estimator.reader import NewCases
 from tafa.runtime.model import Model
 from tafa.runtime.values import NumberReading, Reading
 from tafa.runtime.values.names import number_of

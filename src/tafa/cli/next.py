@@ -12,7 +12,7 @@ from tafa.cli.output import check_outputs, tell
 from tafa.core import Array, Prices
 from tafa.core.errors import naming
 from tafa.core.prices import NO_PANEL
-from tafa.estimator import batches
+from tafa.runtime import batches
 from tafa.runtime.loading import load_model
 
 

@@ -9,7 +9,7 @@ from tafa.cli import answers
 from tafa.cli.new_cases import read_cases
 from tafa.cli.output import check_outputs
 from tafa.core.errors import naming
-from tafa.estimator import batches
+from tafa.runtime import batches
 from tafa.runtime.loading import load_model
 
 

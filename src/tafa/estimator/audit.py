@@ -7,20 +7,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tafa.core import Agent, Array, Rows, TafaError
+from tafa.core import Agent, Array, Rows
 from tafa.core.text import aligned
-from tafa.estimator import batches, wording
-from tafa.estimator.blanks import blanks_of
+from tafa.data.cases.blanks import blanks_of
+from tafa.data.cases.strata import ALL, strata_of
+from tafa.estimator import wording
 from tafa.estimator.measures import columns_of, scores_of, share_of
 from tafa.estimator.outcome import Outcome
+from tafa.runtime import batches
 from tafa.runtime.model import Model
 from tafa.runtime.report import Estimate, Finding, Scores
-from tafa.runtime.values.text import as_text
 
-ALL, EMPTY = "all", "(empty)"
 BANDS, BAND_ROWS = 10, 30  # of the calibration: at most so many, and about so many rows in each
-MOST_STRATA, QUANTILES = 50, 4  # A number with more than a dozen values is cut at its quartiles.
-FEW_NUMBERS = 12
 # A share has drifted if it is this much higher than at the fit, and by so many standard errors.
 DRIFT, DRIFT_ERRORS = 0.15, 3
 
@@ -202,20 +200,3 @@ def of_rows(
         fixed_set = None if (wanted & ~given).any() else rival
     strata = {} if by is None else strata_of(by.iloc[kept])
     return Audit(model, outcome, paid, blanks_of(model.features, rows.x), rounds, fixed_set, strata)
-
-
-def strata_of(by: pd.Series) -> dict[str, Array]:
-    """Return the numbers of the rows that have each value."""
-    if by.dtype.kind in "fiu" and by.nunique() > FEW_NUMBERS:
-        bands = pd.qcut(by, QUANTILES, labels=False, duplicates="drop")
-        ends = by.groupby(bands).agg(["min", "max"])
-        names = [f"{low:g} to {high:g}" for low, high in ends.to_numpy()]
-        codes = ends.index.get_indexer(bands)
-    else:
-        codes, values = pd.factorize(by, sort=True)
-        names = list(map(as_text, values))
-    if len(names) > MOST_STRATA:
-        raise TafaError(f"by has {len(names):,} values; the limit is {MOST_STRATA}")
-    prefix = "by: " * (ALL in names)
-    labels = {**dict(enumerate(names)), -1: EMPTY}
-    return {prefix + name: np.flatnonzero(codes == n) for n, name in labels.items() if n in codes}

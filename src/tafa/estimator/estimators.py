@@ -15,16 +15,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from tafa.core import Array, Rows, TafaError
 from tafa.core.errors import naming
+from tafa.data.cases.population import Population, as_groups, as_weights
+from tafa.data.cases.reader import NewCases
 from tafa.data.user.frames import read_frame
 from tafa.data.user.names import Panels, match_prices, questions_of
 from tafa.data.user.suspects import suspects
-from tafa.estimator import audit, batches, curve, inputs, wording
+from tafa.estimator import audit, curve, inputs, wording
 from tafa.estimator.fitting import fit_model
 from tafa.estimator.moving import moved, protocol_of
-from tafa.estimator.population import Population, as_groups, as_weights
-from tafa.estimator.reader import NewCases
 from tafa.estimator.recipes import from_recipe
 from tafa.estimator.request import Request
+from tafa.runtime import batches
 from tafa.runtime.case import Case
 from tafa.runtime.loading import load_model
 from tafa.runtime.model import Model

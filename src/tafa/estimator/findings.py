@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tafa.core import Array, Problem
+from tafa.data.cases import blanks
+from tafa.data.cases.discretion import merged_shares
 from tafa.data.folds import Split
-from tafa.estimator import blanks
-from tafa.estimator.discretion import merged_shares
 from tafa.estimator.goal import Goal
 from tafa.estimator.held_out import HeldOut
 from tafa.estimator.learners import Trial

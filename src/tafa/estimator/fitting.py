@@ -9,15 +9,16 @@ from threadpoolctl import threadpool_limits
 
 from tafa.core import Array, Problem, Rows, TafaError, storage
 from tafa.core.sampling import random_stream
+from tafa.data.cases import blanks, discretion
+from tafa.data.cases.population import Population
 from tafa.data.folds import Fold, Split
-from tafa.estimator import blanks, discretion, findings, search
+from tafa.estimator import findings, search
 from tafa.estimator.goal import Goal
 from tafa.estimator.guarantee import Guarantee, is_kept, recalls_of, reweighed, set_aside, shaped
 from tafa.estimator.held_out import HeldOut
 from tafa.estimator.learners import DefaultLearner, Learner, Trial
 from tafa.estimator.measures import Scoring
 from tafa.estimator.noninferiority import Margin
-from tafa.estimator.population import Population
 from tafa.estimator.protocols import distilled
 from tafa.estimator.request import Request
 from tafa.runtime.model import Model, identity_of

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tafa.core import Agent, Array, Problem, Rows, State
-from tafa.estimator.blanks import blanks_of
+from tafa.data.cases.blanks import blanks_of
 from tafa.estimator.guarantee import Guarantee
 from tafa.estimator.learners import Trial
 from tafa.estimator.measures import Scoring, costing, scores_of

@@ -7,11 +7,11 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from tafa.core import Prices, TafaError
+from tafa.data.cases.population import Population
 from tafa.data.user.error_costs import cost_table
 from tafa.data.user.names import price_parameters
 from tafa.data.user.options import DEFAULTS, ReadOptions
 from tafa.estimator.goal import checked
-from tafa.estimator.population import Population
 from tafa.estimator.recipes import recipe_of
 from tafa.runtime.target import Target
 from tafa.runtime.values.names import amount

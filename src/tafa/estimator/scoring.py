@@ -13,9 +13,9 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from tafa.core import Array, Rows, TafaError
 from tafa.core.errors import unknown
+from tafa.data.cases.population import Population, row_hashes
 from tafa.estimator.measures import Scoring
 from tafa.estimator.outcome import Outcome
-from tafa.estimator.population import Population, row_hashes
 from tafa.runtime.target import Target
 from tafa.runtime.values.names import amount
 

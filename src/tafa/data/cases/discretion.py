@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from tafa.core import Array, Features
+from tafa.data.cases.population import Population
 from tafa.data.user import encoding
-from tafa.estimator.population import Population
 from tafa.runtime.columns import Columns
 from tafa.runtime.values import Spelling
 
