@@ -134,30 +134,30 @@ def random_prices(rng):
     return replace(prices, requires=requires if rng.random() < 0.6 else None)
 
 
-def with_ties(network, rng):
-    """Return a value network that gives several features the very same worth."""
+def with_ties(network, share, rng):
+    """Return a value network that gives this share of the features the very same worth."""
     count, weights, biases = len(NAMES), network.weights[-1].copy(), network.biases[-1].copy()
-    for tied in np.flatnonzero(rng.random(count) < 0.7) + np.array([[0], [count]]):
+    for tied in np.flatnonzero(rng.random(count) < share) + np.array([[0], [count]]):
         weights[..., tied], biases[..., tied] = 0, rng.choice([-20, -12, -2, 1])
+    biases[..., -1] += 3  # Waiting for a round's results then matters more often.
     return Network([*network.weights[:-1], weights], [*network.biases[:-1], biases])
 
 
 def variant(model, rng):
     """Return the model with any settings that a fit or `at` could give, which spares the fits."""
     policy, prices, target = model.agent.policy, random_prices(rng), model.target
-    values = policy.values
-    if rng.random() < 0.5:
-        values = replace(values, network=with_ties(values.network, rng))
+    network = with_ties(policy.values.network, rng.choice([0, 0.7]), rng)
+    values = replace(policy.values, network=network)
     if target.classes and target.error_costs is None and rng.random() < 0.5:
-        tilted = TiltedTask(3, weights=np.array([0.5, 4, 0.5]))
+        tilted = TiltedTask(3, weights=np.array([0.1, 8, 0.1]))
         values = replace(values, guide=replace(values.guide, task=tilted))
         target = replace(target, floors=[[1, 0.2], [0, 0.3]])
     policy = replace(
         policy,
         values=values,
-        lam=policy.lam * float(rng.choice([0.1, 1, 3])),
+        lam=policy.lam * float(rng.choice([0.3, 1, 3])),
         foresight=float(rng.choice([0, 0.3, 1])),
-        hope=float(rng.choice([0, 0.5, 1])),
+        hope=float(rng.choice([0, 0.5, 1, 2])),
         opening=rng.permutation(len(NAMES))[: rng.integers(3)],
         is_fixed=bool(rng.random() < 0.2),
     )
