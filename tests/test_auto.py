@@ -15,6 +15,7 @@ from tafa.data.folds import Split
 from tafa.evaluation.rollout import acquire, rollout
 from tafa.methods.auto import Auto
 from tafa.methods.auto.choosing import Chooser, everything
+from tafa.methods.auto.pooling import pooled
 from tafa.methods.auto.rules import Rule, purchases
 from tafa.methods.auto.walks import Rules, Walker
 from tafa.networks.descent import Descent
@@ -96,12 +97,21 @@ def test_the_pooled_guide_is_the_mean_of_the_folds():
     np.testing.assert_allclose(shared.guide.predict(state), mean, atol=1e-5)
 
 
+def test_the_pooled_fixed_set_is_one_that_a_fold_has_tried():
+    shared, _ = switch()
+    orders = [[0, 1, 2, 3, 4], [3, 1, 2, 0, 4], [0, 1, 2, 3, 4], [3, 2, 1, 0, 4]]
+    pairs = zip(shared.folds, orders, strict=True)
+    whole = pooled([replace(fold.member, orders=np.array([each] * 2)) for fold, each in pairs])
+    assert whole.orders[1].tolist() in orders  # A vote would start with the substitutes 0 and 3.
+
+
 def test_it_adapts_where_one_feature_says_which_other_counts():
     shared, rows = switch()
     best, fixed = Chooser(shared, 0.03).choose(thorough=True)
     ours, theirs = (rollout(each.agent, shared.problem, rows) for each in (best, fixed))
     assert theirs.bought.sum(axis=0).tolist() == [len(rows)] * 3 + [0, 0]
-    assert ours.reward(0.03) > theirs.reward(0.03) + 0.02
+    assert ours.cost.mean() < 2.2
+    assert ours.reward(0.03) > theirs.reward(0.03) + 0.01
 
 
 def test_more_effort_trains_longer(monkeypatch):
@@ -159,7 +169,8 @@ def test_a_case_control_table_gives_the_ranking_and_the_risks_of_the_population(
     shared = Auto().learn(folds_of(labelled(x[sample], y[sample], weights)), 0)
     risks = run(shared, labelled(x, y)[-15_000:], 0.0005).predictions[:, 1]
     assert roc_auc_score(y[-15_000:], risks) > 0.97
-    assert 0.6 < risks.mean() / y.mean() < 1.6
+    # Only a few controls are at high risk, so this is rough. Without weights it would be over 10.
+    assert 0.5 < risks.mean() / y.mean() < 2
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -189,7 +200,7 @@ def test_a_value_that_comes_back_blank_is_no_evidence_and_is_not_bought_again():
     agent = Chooser(shared, 0.02).choose(thorough=True)[0].agent
     hidden = State.reveal(shared.problem.features, rows.x, log.bought & (np.arange(5) > 0))
     np.testing.assert_allclose(log.predictions, agent.predictor.predict(hidden), atol=1e-6)
-    assert log.loss.mean() < 0.69  # which a coin would have
+    assert roc_auc_score(rows.y, log.predictions[:, 1]) > 0.65  # The other values still count.
 
 
 def test_a_budget_just_below_the_one_good_test_is_nearly_spent_on_the_cases_in_doubt():

@@ -1,7 +1,7 @@
 """The default: a network that looks ahead, with a blend for the answers. See docs/default.md.
 
 `Auto.learn` does the work that serves every λ. On each fold it surveys the table, trains two
-networks (training.py), and adds a linear model and trees (members.py). A `Chooser` then picks a
+networks (training.py), and adds linear models and trees (members.py). A `Chooser` then picks a
 rule and a blend for one λ or budget, on the rows that the folds held out (choosing.py).
 """
 

@@ -13,7 +13,9 @@ from tafa.predictors.mixing import best_mix
 from tafa.runtime.blend import Blend, Mix
 from tafa.runtime.trees import BoostedTrees
 
-EVIDENCE = 0.5  # standard errors by which a rule must lead, since the best of many has had luck
+# A rule must lead the usual one by so many standard errors, since the best of many has had luck.
+# A small table asks for more, as its few rows give luck more room.
+EVIDENCE, SMALL_EVIDENCE = 0.5, 1.2
 CLEARLY = 2  # standard errors by which a smaller set must trail, for the search to end there
 LAM_FACTORS = 1, 0.6, 1.7, 3.5  # A network may have put all its gains too low or too high.
 BISECTIONS = 9  # for the λ that meets a budget, which they find to about 2%
@@ -79,7 +81,10 @@ class Chooser(NamedTuple):
         bought = shared.purchases(rules)
         losses = [self._losses(shared.usual_mix.of(task, each)) for each in shared.answers(bought)]
         costs = shared.problem.prices.cost(np.concatenate(bought, axis=1))
-        leads, measured = self._leads(-(losses + self.lam * costs)), shared.held.mean(costs)
+        leads, measured = (
+            self._leads(-(losses + self.lam * costs)),
+            shared.held.mean(costs),
+        )
         is_checked = np.zeros(len(rules), bool)
         while not is_checked[best := leads.argmax()]:
             (cost,) = shared.costs([rules[best]]) if shared.folds[1:] else measured[[best]]
@@ -99,8 +104,9 @@ class Chooser(NamedTuple):
             best = max(best, smaller, key=lambda each: self.shared.held.mean(each.rewards))
         return best
 
-    def _leads(self, rewards: Array, errors: float = EVIDENCE) -> Array:
+    def _leads(self, rewards: Array, errors: float | None = None) -> Array:
         """Return each rule's lead over the first, less so many standard errors for luck."""
+        errors = errors or (SMALL_EVIDENCE if self.shared.folds[1:] else EVIDENCE)
         leads, held = rewards - rewards[0], self.shared.held
         return held.mean(leads) - errors * standard_error(leads, held.weights)
 

@@ -58,11 +58,8 @@ def explore(walker: Walker, known: Array, merits: Array, rng: np.random.Generato
 
         steps.append((visits, _surprise(at, verdict, visits, choices)))
         prices = walker.problem.prices
-        at = (
-            at.buying(prices.first_steps(choices, at.bought), prices)
-            .waiting(waits)
-            .only(buys | waits)
-        )
+        at = at.buying(prices.first_steps(choices, at.bought), prices)
+        at = at.waiting(waits).only(buys | waits)
     _pass_back(steps, len(known))
     return Visits(*map(np.concatenate, zip(*(visits for visits, _ in steps), strict=True)))
 

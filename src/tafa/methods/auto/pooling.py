@@ -8,6 +8,7 @@ import numpy as np
 
 from tafa.core import Array, Predictor
 from tafa.methods.auto.members import Member
+from tafa.methods.auto.rules import BY_ABSENCE
 from tafa.networks.network import Network
 from tafa.runtime.committee import Inputs
 from tafa.runtime.linear import Gaussian
@@ -26,7 +27,7 @@ def pooled(members: list[Member]) -> Member:
     return Member(
         replace(values[0], guide=guide, network=valuing),
         [guide, *map(mean_of, others)],
-        _voted([member.orders for member in members], len(inputs.features)),
+        _most_typical([member.orders for member in members], len(inputs.features)),
     )
 
 
@@ -39,12 +40,15 @@ def mean_of(models: Sequence[Any]) -> Predictor:
     return replace(models[0], **means)
 
 
-def _voted(orders: list[Array], features: int) -> Array:
-    """A fold gives a feature one over its place in the order."""
-    votes = np.zeros((len(orders[0]), features))
-    for own in orders:
-        votes[np.arange(len(own))[:, None], own] += 1 / np.arange(1, own.shape[1] + 1)
-    return np.argsort(-votes, kind="stable")[:, : orders[0].shape[1]]
+def _most_typical(orders: list[Array], features: int) -> Array:
+    """Return the orders of the fold that agrees best with the others, above all on how to start.
+
+    A vote would put two substitutes side by side, in a set that no fold has tried.
+    """
+    merits = np.zeros((len(orders), features))
+    for merit, own in zip(merits, orders, strict=True):
+        merit[own[BY_ABSENCE]] = 1 / np.arange(1, own.shape[1] + 1) ** 0.5
+    return orders[(merits @ merits.sum(axis=0)).argmax()]
 
 
 def _united(inputs: list[Inputs]) -> tuple[Inputs, list[Array]]:

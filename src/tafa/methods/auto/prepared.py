@@ -86,7 +86,13 @@ class Prepared:
             others = fold.train_states[: int(share * len(own))]
             trees = grow_trees(problem, [own, others], held, FINE_RATE)
             folds.append(replace(fold, member=member.with_trees(trees)))
-        mean = mean_of([fold.member.answers[-1] for fold in folds])
+
+        def opening(member: Member) -> set[int]:
+            return set(rule.policy(member, self.problem).opening)
+
+        # Trees that learnt from another fixed set would miss the features that they rely on.
+        alike = [x for x in folds if not rule.is_fixed or opening(x.member) == opening(self.whole)]
+        mean = mean_of([fold.member.answers[-1] for fold in alike])
         return Prepared(folds, self.whole.with_trees(mean))
 
 

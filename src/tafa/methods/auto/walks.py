@@ -119,9 +119,6 @@ class Walker(NamedTuple):
             waits = (choices == STOP) & at.can_wait
             bought[at.case] = at.bought
             choices = self.problem.prices.first_steps(choices, at.bought)
-            at = (
-                at.buying(choices, self.problem.prices)
-                .waiting(waits)
-                .only((choices != STOP) | waits)
-            )
+            at = at.buying(choices, self.problem.prices).waiting(waits)
+            at = at.only((choices != STOP) | waits)
         return bought
