@@ -32,11 +32,12 @@ def test_the_commands_and_then_the_python_examples_run(page, tmp_path, request, 
 def run_commands(page, tmp_path, request):
     warm_start = request.getfixturevalue("warm_start")
     script = "\n".join(blocks(page, "sh"))
-    for data in map(Path, ["heart/processed.cleveland.data", "physionet/physionet.csv"]):
+    tables = "heart/processed.cleveland.data", "physionet/physionet.csv", "soybean/soybean.arff"
+    for data in map(Path, tables):
         if data.name in script:
             shutil.copy(request.getfixturevalue("mirror") / data, tmp_path)
-    if page.stem == "icu":
-        shutil.copy(ROOT / "docs/icu/prices.csv", tmp_path)
+    if (prices := page.with_suffix("") / "prices.csv").exists():
+        shutil.copy(prices, tmp_path)
     for name in ("Snakefile", "config.yaml", "workflow", "profiles", "envs"):
         (tmp_path / name).symlink_to(ROOT / name)
     # The README's command plans the whole study, and the others a small one.
