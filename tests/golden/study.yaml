@@ -5,7 +5,7 @@ datasets:
 methods:
   [tafa, tafa-plus, planner, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt,
    sympol, exact-greedy, cascade, cegb, static-boosted, workup, exhaustive, gdfs, sefa, eddi, ol,
-   cae, permutation, random, tafa-actor, true-model]
+   cae, permutation, random, tafa-actor, true-model, auto]
 seeds: [0]
 results_dir: results
 timing_seconds: 0
@@ -23,6 +23,7 @@ method_settings:
   random: {datasets: [ward], horizon: 4}
   tafa-actor: {datasets: [ward], width: 16, warm_steps: 6, steps: 4, rounds: 2}
   true-model: {datasets: [syn2, cube-nm]}
+  auto: {datasets: [ward, ward-risk], effort: 0.3, lams: [0.025]}
 
 dataset_settings:
   cube:
