@@ -9,6 +9,7 @@ from tafa.core import Agent, Predictor, Problem, Rows
 from tafa.estimator.request import Request
 from tafa.methods.auto import Auto
 from tafa.methods.auto.choosing import Choice, Chooser, everything
+from tafa.methods.auto.fallbacks import with_fallbacks
 from tafa.methods.auto.rules import MARKUP
 from tafa.methods.auto.sweeping import sweep
 
@@ -65,7 +66,9 @@ class DefaultLearner(Learner):
 
     def best(self, lam: float, budget: float = np.inf, fixed: bool = False) -> Trial:
         if (lam, budget) not in self._choices:
-            self._choices[lam, budget] = Chooser(self._shared, lam, budget).choose(thorough=True)
+            chooser = Chooser(self._shared, lam, budget)
+            best, rival = chooser.choose(thorough=True)
+            self._choices[lam, budget] = with_fallbacks(chooser, best), rival
         choice, rival = self._choices[lam, budget][fixed], self._choices[lam, budget][1]
         lam = lam if budget == np.inf else max(lam, choice.rule.lam / MARKUP)
         return self._trial(lam, choice, rival)

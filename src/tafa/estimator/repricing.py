@@ -64,7 +64,7 @@ def _planner(simulation: Simulation) -> tuple[str, Callable[[float], Agent]]:
     point = max(simulation.curve.points, key=lambda each: each.usage.mean_cost)
     policy = getattr(point.agent.policy, "inner", point.agent.policy)
     if isinstance(policy, LookaheadPolicy):
-        free = replace(policy, opening=policy.opening[:0], is_fixed=False)
+        free = replace(policy, opening=policy.opening[:0], is_fixed=False, fallbacks=[])
         return point.method, lambda lam: replace(
             point.agent, policy=replace(free, lam=CAUTION * lam)
         )

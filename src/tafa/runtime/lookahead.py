@@ -1,6 +1,6 @@
 """The default's policy: a network says what each purchase is worth, and a rule acts on that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,8 +88,18 @@ class LookaheadPolicy(Policy):
     hope: float  # and in deciding whether to make it
     opening: Array  # the features that every case starts with
     is_fixed: bool  # whether a case stops after the opening, unless it cannot have all of that
+    # A case that cannot have one of these features follows the first such rule in place of this.
+    fallbacks: list[Any] = field(default_factory=list)  # each a feature and a `LookaheadPolicy`
 
     def choose(self, state: State, bill: Bill) -> Array:
+        choices = self._by_own_rule(state, bill)
+        if state.unavailable is not None:
+            for feature, rule in self.fallbacks[::-1]:
+                if len(cases := np.flatnonzero(state.unavailable[:, feature])):
+                    choices[cases] = rule.choose(state[cases], Bill(*(x[cases] for x in bill)))
+        return choices
+
+    def _by_own_rule(self, state: State, bill: Bill) -> Array:
         choices = np.full(len(state), STOP)
         for feature in self.opening[::-1]:
             choices[bill.offers[:, feature] < np.inf] = feature

@@ -158,9 +158,14 @@ def _lookahead(policy: LookaheadPolicy) -> Data:
         "lamRange": values.lam_range,
         "typicalPrice": values.typical_price,
         "blindLoss": values.blind_loss,
-        "isFixed": policy.is_fixed,
-        **{name: getattr(policy, name) for name in ("lam", "foresight", "hope", "opening")},
+        "fallbacks": [{"feature": feature, **_rule(rule)} for feature, rule in policy.fallbacks],
+        **_rule(policy),
     }
+
+
+def _rule(policy: LookaheadPolicy) -> Data:
+    numbers = {name: getattr(policy, name) for name in ("lam", "foresight", "hope", "opening")}
+    return {"isFixed": policy.is_fixed, **numbers}
 
 
 def _flowchart_step(chart: Flowchart, step: Step) -> Data:

@@ -60,6 +60,14 @@ class Chooser(NamedTuple):
         leads = self._leads(np.array([each.rewards for each in finalists]))
         return finalists[leads.argmax()], finalists[-1]
 
+    def best_rule(self) -> Rule:
+        """Return the best of many rules, and do not blend for it."""
+        shared, lam = self.shared, self.lam or self.shared.whole.values.lam_range[0] / 10
+        kinds = adaptive_rules(shared.problem, lam, np.inf)
+        kinds += [Rule(lam, hope=0, opening=n, order=order) for n in (1, 2) for order in (0, 1)]
+        rule = self._best(kinds) or kinds[0]
+        return self._best([rule._replace(lam=rule.lam * x) for x in LAM_FACTORS]) or rule
+
     def blended(self, rule: Rule, with_own_trees: bool) -> Choice:
         """Return this rule, with the blend that answers best where it stops."""
         shared = self.shared.with_trees_for(rule) if with_own_trees else self.shared

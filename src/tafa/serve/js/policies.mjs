@@ -13,9 +13,12 @@ const TINY = single(1e-4); // keeps the logarithm of a sure belief finite
 /** It takes what is free, then its opening, and then whatever seems worth its price.
  * @param {LookaheadData} data @param {import("./networks.mjs").Committee} guide
  * @returns {Policy} */
-export function lookaheadOf(data, guide) {
+export function lookaheadOf(data, guide, network = networkOf(data.network)) {
   const { lam, foresight, hope, opening, blindLoss } = data;
-  const [network, count] = [networkOf(data.network), guide.features.length];
+  const count = guide.features.length;
+  const fallbacks = data.fallbacks.map((rule) =>
+    lookaheadOf({ ...data, ...rule, fallbacks: [] }, guide, network),
+  );
   const [low, high] = data.lamRange;
   const lamInView = (4 * Math.log(clip(lam, low, high) / low)) / Math.log(high / low) - 2;
   // Python ranks in single precision, where near offers tie and the first wins. A table of costs
@@ -57,7 +60,10 @@ export function lookaheadOf(data, guide) {
     return round(round(worth - single(single(lam) * price)) / divisor);
   }
 
-  return (state, { offers, paid }) => {
+  return (state, bill) => {
+    const fallback = data.fallbacks.findIndex(({ feature }) => state.unavailable[feature]);
+    if (fallback >= 0) return fallbacks[fallback](state, bill);
+    const { offers, paid } = bill;
     if (offers.includes(0)) return offers.indexOf(0);
     const due = opening.find((feature) => offers[feature] < Infinity);
     if (due !== undefined) return due;

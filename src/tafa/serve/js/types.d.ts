@@ -233,18 +233,22 @@ interface FlowchartStep {
   branches: FlowchartStep[];
 }
 
-interface LookaheadData {
+interface Rule {
+  lam: number;
+  foresight: number;
+  hope: number;
+  opening: number[];
+  isFixed: boolean;
+}
+
+interface LookaheadData extends Rule {
   kind: "lookahead";
   guide: number;
   network: NetworkData;
   lamRange: number[];
   typicalPrice: number;
   blindLoss: number;
-  lam: number;
-  foresight: number;
-  hope: number;
-  opening: number[];
-  isFixed: boolean;
+  fallbacks: (Rule & { feature: number })[];
 }
 
 interface OldPricesData {
