@@ -27,10 +27,15 @@ CASES, CLIENTS, REPEATS = 60, 50, 3
 
 
 def measures(tables=TABLES):
-    return [soybean, *(partial(agreement, name) for name in tables)]
+    return [soybean, partial(agreement, tables)]
 
 
-def agreement(name):
+def agreement(tables):
+    title = f"{len(tables)} tables: largest gap of module, server and Python / 1e-5"
+    yield Ratio(title, max(map(largest_gap, tables)), TOLERANCE, at_most=1, unit="")
+
+
+def largest_gap(name):
     """Each step of some test rows, and the end of each against the estimator's own batch."""
     train, test = next(TABLES[name]().splits())
     shuffled = np.random.default_rng(0).permutation
@@ -49,8 +54,8 @@ def agreement(name):
     ours = [*answers, *answers, *ends]
     theirs = [*node["answers"], *served, *map(_as_in_batch, ends, batch)]
     worst = max(map(partial(gap, scale=model.target.scale), ours, theirs))
-    title = f"{name}: largest gap in {len(requests)} steps / tolerance"
-    yield Ratio(title, worst, TOLERANCE, at_most=1, unit="")
+    print(f"{name}: the largest gap in {len(requests)} steps is {worst:.1e}", flush=True)
+    return worst
 
 
 def soybean():
