@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from tafa import AcquisitionClassifier, AcquisitionRegressor, runtime
 from tafa.core import Agent, Prices, TafaError
 from tafa.core.decisions import TiltedTask
 from tafa.networks.network import Network
+from tafa.runtime.lookahead import LookaheadPolicy, ValueNetwork
 from tafa.runtime.old_prices import AtOldPrices
 from tafa.serve import bundles, packing, schemas
 from tafa.serve.api import MOST_BYTES
@@ -160,7 +161,10 @@ def variant(model, rng):
         hope=float(rng.choice([0, 0.5, 1, 2])),
         opening=rng.permutation(len(NAMES))[: rng.integers(3)],
         is_fixed=bool(rng.random() < 0.2),
+        fallbacks=[],
     )
+    others = (replace(policy, hope=1.0, opening=rng.permutation(len(NAMES))[:1]) for _ in range(4))
+    policy = replace(policy, fallbacks=list(zip(rng.permutation(len(NAMES)), others, strict=False)))
     if rng.random() < 0.3:
         policy = AtOldPrices(policy, replace(random_prices(rng), requires=prices.requires))
     point = replace(model.report.point, agent=Agent(policy, model.agent.predictor))
@@ -236,6 +240,20 @@ def test_the_module_reads_and_refuses_what_python_does(models, tmp_path):
     steps = [[(request, in_python(each, request)) for request in requests] for each in every]
     codes = {ours.get("code") for ours, _ in check_in_node(tmp_path, every, steps)}
     assert codes >= {None, "ambiguous", "wrong_kind", "wrong_unit", "unknown_level", "other_model"}
+
+
+def test_the_export_names_every_field_of_the_parts_that_it_packs():
+    """A field that it left out would make the module decide otherwise, and say nothing."""
+    source = Path(packing.__file__).read_text("utf-8")
+    policies = LookaheadPolicy, ValueNetwork, AtOldPrices
+    for part in (
+        *policies,
+        packing.Blend,
+        packing.Committee,
+        packing.Gaussian,
+        packing.BoostedTrees,
+    ):
+        assert [x.name for x in fields(part) if not re.search(rf'[."]{x.name}\b', source)] == []
 
 
 def test_a_threshold_in_single_precision_parts_the_values_as_before():
