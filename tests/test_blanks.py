@@ -1,5 +1,6 @@
 """Tests that nobody ordered: their blanks must carry no evidence."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -78,9 +79,13 @@ def test_the_flag_reaches_the_model(tmp_path, monkeypatch, capsys):
 
 
 def test_a_tick_box_and_a_free_feature_keep_their_blanks():
-    x = np.array([[1, 1, 1], [np.nan] * 3, [1, 2, 2]])
-    problem = problem_of(x, np.array([0, 1, 0]), Prices.of([1, 0, 1]))
-    assert blanks.unordered(problem, False).tolist() == [False, False, True]
+    """A lone negative result is no tick, and a test is not free if its prerequisite is not."""
+    x = np.array([[1, 1, 1, 1, 1, 1], [np.nan] * 6, [1, 2, 2, 1, 1, 2]])
+    frame = pd.DataFrame(x).astype({3: object, 4: object})
+    frame.iloc[::2, 3], frame.iloc[::2, 4] = "neg", ["ref 1", "ref 2"]
+    prices = replace(Prices.of([1, 0, 1, 1, 1, 0]), requires=np.eye(6, k=-5, dtype=bool))
+    problem = problem_of(x, np.array([0, 1, 0]), prices)
+    assert blanks.unordered(problem, False, frame).tolist() == [False, False, *[True] * 4]
 
 
 @pytest.mark.parametrize("is_regression", [False, True])

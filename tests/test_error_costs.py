@@ -135,7 +135,7 @@ def test_a_label_matches_however_its_number_is_written():
     ("settings", "given", "message"),
     [
         ({"error_costs": {"il": 1}}, {}, "error_costs: unknown class 'il'; did you mean 'ill'"),
-        ({"error_costs": {"ill": 1, "well": 1}}, {}, "nothing is given for the class 'rare'"),
+        ({"error_costs": {"ill": 1, "well": 1}}, {}, "nothing is given for 'rare'"),
         ({"error_costs": [1, -1, 1]}, {}, "the cost of missing 'rare' is -1"),
         ({"error_costs": np.ones((3, 2))}, {}, "the row of 'ill': name the classes"),
         ({"error_costs": [[0, 1, 1], [1], 2]}, {}, "the row of 'rare': name the classes"),

@@ -282,7 +282,7 @@ def test_a_budget_below_the_best_features_price_buys_the_next_best(method, dear)
 
 
 def test_it_says_so_when_nothing_is_as_good_as_everything():
-    assert "falls short" in fitted("static", lam=None, max_cost=1).summary_
+    assert "falls short there" in fitted("static", lam=None, max_cost=1).summary_
 
 
 def test_known_features_cost_a_tree_nothing_and_can_stop_tafa_plus_at_once():

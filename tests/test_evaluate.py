@@ -59,7 +59,7 @@ def test_a_vendor_that_returns_only_nulls_and_a_changed_population_are_flagged(r
     model = fitted()
     model.evaluate(NEW_X, NEW_Y)
     assert not [each for each in recwarn if "cases" in str(each.message)]
-    with pytest.warns(UserWarning, match="'chol' was blank in 100% of the cases that bought it"):
+    with pytest.warns(UserWarning, match="'chol' was blank in 100% of the cases that used it"):
         model.evaluate(NEW_X.assign(chol=np.nan), NEW_Y)
     needs_scan = model.acquire(NEW_X)["features"].map(lambda bought: "scan" in bought).to_numpy()
     with pytest.warns(UserWarning, match="'scan' was bought for 100% of the cases"):
@@ -96,3 +96,14 @@ def test_the_command_gives_the_same_figures_and_a_page(run, folder):
     np.testing.assert_allclose(found, expected)
     page = (folder / "r.html").read_text("utf-8")
     assert "&lt;b&gt;" in page and "<b>" not in page and "Calibration" in page
+
+
+def test_every_row_falls_in_one_stratum_whatever_the_column():
+    count, model = len(NEW_Y), fitted()
+    for by in (20240100 + np.arange(count) % 28, np.arange(count) * (np.arange(count) % 5 == 0)):
+        rows = model.evaluate(NEW_X, NEW_Y, by=by)["rows"]
+        assert len(rows) > 2 and rows.iloc[1:].sum() == count
+    shuffled = model.evaluate(NEW_X, NEW_Y, by=NEW_X["ward"].sample(frac=1, random_state=0))
+    pd.testing.assert_frame_equal(shuffled, model.evaluate(NEW_X, NEW_Y, by="ward"))
+    with pytest.warns(UserWarning, match="'fbs' was blank in 100%"):
+        model.evaluate(NEW_X.assign(fbs=np.nan), NEW_Y, known=["fbs"])

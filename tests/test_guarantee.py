@@ -42,7 +42,7 @@ def test_the_floor_breaks_the_guarantee_about_once_in_twenty():
     for _ in range(1000):
         rows = Rows(rng.random((200, 1), np.float32), np.ones(200, int))
         problem = Problem(features, task, Prices.unit(1), rows, rows)
-        ((_, floor),) = Guarantee({1: 0.95}, rows, Target([0, 1])).floors(agent, problem)
+        ((_, floor),) = Guarantee({1: 0.95}, rows, rows.x, Target([0, 1])).floors(agent, problem)
         broken.append(np.log(floor / (1 - floor)) / 2 > 0.05)  # the share of x below the floor
     # It may miss 4 of 200, and no more.
     assert np.mean(broken) == pytest.approx(binom.cdf(4, 200, 0.05), abs=0.015)
@@ -131,3 +131,26 @@ def test_the_flag_reaches_the_model(tmp_path, monkeypatch, capsys):
     )
     assert "recall of 'died'" in capsys.readouterr().out
     assert load("m").min_recall == {"died": 0.9}
+
+
+def test_drawn_values_are_less_evidence_and_the_recall_holds_with_the_tables_blanks():
+    (x, y), rng = table(1500, 0), np.random.default_rng(0)
+    model = AcquisitionClassifier(
+        "cascade", lam=0.01, min_recall={"died": 0.9}, predictor="gaussian"
+    )
+    with pytest.raises(TafaError, match="too many of the tests that the policy needs are blank"):
+        model.fit(
+            np.where(rng.random(x.shape) < [0.85, 0, 0, 0, 0], np.nan, x * [3, 1, 1, 1, 1]), y
+        )
+    model.set_params(random_state=0).fit(np.where(rng.random(x.shape) < 0.3, np.nan, x), y)
+    gappy = np.where(rng.random(NEW_X.shape) < 0.3, np.nan, NEW_X)
+    assert (model.predict(gappy)[NEW_Y == "died"] == "died").mean() > 0.9
+
+
+def test_it_says_when_the_guarantee_does_not_hold():
+    with pytest.warns(UserWarning, match="void for a case that cannot have some test"):
+        fitted().start(unavailable=["x0"])
+    with pytest.warns(UserWarning, match="the recall of 'died' is .*below its guarantee"):
+        fitted().evaluate(NEW_X[:2000] - 0.7, NEW_Y[:2000])
+    with pytest.raises(TafaError, match="passes its budget, and only a new fit can certify"):
+        fitted().at(budget=2).at(prices=[3] * 5)

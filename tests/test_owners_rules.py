@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import polars
 import pytest
 
 from benchmarks.clinic.exact import PROBLEMS, under_rules
@@ -129,7 +130,7 @@ def test_a_file_of_costs_can_have_a_further_answer(text, tmp_path):
         ({"error_costs": COSTS, "method": "static"}, "does not support answers that are no class"),
         (
             {"error_costs": COSTS.rename(columns={"ill": "il"})},
-            "nothing is given for the class 'ill'",
+            "nothing is given for 'ill'",
         ),
     ],
 )
@@ -168,4 +169,34 @@ def test_the_command_line_orders_by_the_price_files_rules(run, folder):
     assert first["price"].sum() == case.cost
     assert first.loc["chol"].tolist() == [2, "'=A", "blood", 5]
     assert set(first.index) - set(second.index) == {"age", "scan"}
+    (folder / "new.csv").write_text("age,scan\n61,\n,\n")
+    assert "line 3: it has no value at all" in run("next", "m", "new.csv", status=1).err
     assert "scan" not in run("predict", "m", "cases.csv", "--unavailable", "noise").out
+
+
+def test_every_way_to_say_what_is_unavailable_means_the_same():
+    model, flags = fitted("plain"), pd.Series(X.columns == "chol", X.columns)
+    expected = model.acquire(NEW_X, unavailable=["chol"])
+    columns = {name: np.full(len(NEW_X), is_so) for name, is_so in flags.items()}
+    for given in (flags, flags.to_dict(), columns, polars.DataFrame(columns), "chol"):
+        pd.testing.assert_frame_equal(model.acquire(NEW_X, unavailable=given), expected)
+    case = model.predict_on_demand(NEW_X.iloc[0].get, unavailable=flags)
+    assert case.features == expected["features"][0]
+
+
+def test_a_protocol_takes_a_test_whose_prerequisite_is_unavailable_for_empty():
+    protocol = fitted("plain").protocol()
+    assert "Is chol" in protocol.summary_
+    by_itself, spelt_out = (
+        protocol.predict_proba(NEW_X, unavailable=x) for x in (["site"], ["site", "chol", "scan"])
+    )
+    np.testing.assert_array_equal(by_itself, spelt_out)
+
+
+def test_a_null_is_not_measured_yet_and_a_table_may_have_no_column_at_all():
+    model, first = fitted("plain"), fitted("plain").start().next_round()
+    assert model.next_round(pd.DataFrame({"age": ["NA", "NULL", "", None]})).tolist() == [first] * 4
+    assert model.next_round(pd.DataFrame(index=["a"])).to_dict() == {"a": first}
+    assert model.next_round(NEW_X[:0]).empty
+    with pytest.warns(UserWarning, match="unknown feature 'agee'; did you mean 'age'"):
+        model.next_round(pd.DataFrame({"agee": [60]}))

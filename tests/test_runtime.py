@@ -77,3 +77,17 @@ def test_the_file_holds_no_row_and_no_exact_value_of_one_person(visits):
     assert not np.isin([table["pulse"].min(), table["pulse"].max()], numbers).any()
     reading = storage.load(path).columns.readings[1]
     assert reading.low < table["salary"].min() < table["salary"].max() < reading.high
+
+
+def test_the_file_gives_back_no_value_of_a_sparse_column_or_of_a_class_of_one(tmp_path):
+    claims = np.append([9321.5, 52011.13, 187345.67], np.zeros(297))
+    notes = [*(f"p{n}@example.org" for n in range(8)), *[None] * 292]
+    model = AcquisitionClassifier(lam=0.01, effort=0.2, informative_blanks=True, random_state=0)
+    model.fit(X.assign(claim=claims, note=notes), Y).save(tmp_path / "model")
+    found = storage.load(tmp_path / "model")
+    assert not np.isin(claims[:3], found.features.knots).any()
+    assert found.features.levels[-1] == [None]
+    rare, curve = model.classes_.tolist().index("rare"), found.report.curve
+    members = [x for point in curve.points for x in point.agent.predictor.members]
+    effects = [each.effects[rare] for each in members if hasattr(each, "effects")]
+    assert effects and not np.any(effects) and not curve.sketch.means[rare].any()

@@ -50,7 +50,7 @@ def _opened(model: Model, arguments: Namespace) -> Case:
     if not (arguments.case and arguments.case.exists()):
         if corrections:
             raise TafaError("--correct needs --case, with the file of a case that has begun")
-        return Case(model, known, arguments.unavailable)
+        return model.start(known, arguments.unavailable)
     with naming(arguments.case):
         case = Case.resumed(model, arguments.case.read_bytes())
         for name in (each for each in known if not case.has(each)):

@@ -65,7 +65,8 @@ class Comparison:
             truth = model.target.decode(outcome.rows.y)
             share = outcome.rows.mean((low <= truth) & (truth <= high))
             found.append(Finding("coverage", {"share": share}))
-        found += [each for each in self.audit.findings if "gain" in each.fields]
+        if Finding("fixed_set") not in found:
+            found += [each for each in self.audit.findings if "gain" in each.fields]
         return wording.remarks(model, [*found, *findings.lasting(model.report)])
 
     @property
@@ -165,7 +166,7 @@ class Comparison:
     @cached_property
     def _lines(self) -> dict[str, Scores]:
         *blanked, everything, nothing = findings.lines_beside(
-            self.fit.chosen, self._held, self._margin
+            self.fit.chosen, self._held, self.fit.baselines
         ).items()
         fixed = "best fixed set", self._scores(self._fixed)
         return dict([("this policy", self._own), *blanked, fixed, everything, nothing])

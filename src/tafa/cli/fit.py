@@ -58,7 +58,14 @@ def run(arguments: Namespace) -> None:
     )
     if sys.stderr.isatty():
         request = request._replace(tell=lambda stage: print(f"{stage} ...", file=sys.stderr))
-    fit = fit_model(train, request)
+    try:
+        fit = fit_model(train, request)
+    except TafaError as error:
+        if error.code != "few_positives" or test is None:
+            raise
+        raise TafaError(
+            f"{error} once --test-share has set {arguments.test_share:.0%} aside"
+        ) from None
     source = {"in_file": list(cases.table.frame.columns), "missing": list(options.missing)}
     questions = questions_of(fit.model.features.names, listed)
     columns = replace(fit.model.columns, target=cases.target, questions=questions, **source)

@@ -60,6 +60,7 @@ def read_cases(
     frame = texts.drop(columns=list({cells.names[j] for j in dropped} - set(names)))
     cases = NewCases.of(model.features, list(_readings(model, options, cells)), frame, may_lack_all)
     unavailable = np.broadcast_to(model.mask(arguments.unavailable), (len(frame), len(names)))
+    model.check_guarantee(bool(arguments.unavailable))
     return CaseFile(cases, texts, cells, model.mask(arguments.known), unavailable)
 
 

@@ -23,6 +23,9 @@ def run(arguments: Namespace) -> None:
     model = load_model(arguments.model)
     with naming(arguments.table):
         file = read_cases(model, arguments, [arguments.id], may_lack_all=True)
+        if file.cells.empty_lines and not arguments.id:
+            cure = "give each case an id column, and name it in --id"
+            raise file.cells.error(file.cells.empty_lines[0], f"it has no value at all; {cure}")
         masks = file.known, file.unavailable, file.cases.unmeasured
         orders, paid = batches.next_orders(model, file.cases.x, *masks)
         good = file.good_rows(model, paid | file.known)

@@ -70,8 +70,11 @@ class Prices:
 
     @cached_property
     def alone(self) -> Array:
-        """What each feature costs if nothing else is bought, with its panel's fee."""
-        return self.next_price(np.zeros(len(self.price), bool))
+        """What each feature costs if nothing else is bought, with its fee and prerequisites."""
+        alone = self.next_price(np.zeros(len(self.price), bool))
+        singles = np.arange(len(alone)) == self._dependent[:, None]
+        alone[self._dependent] = self.cost(self.with_prerequisites(singles))
+        return alone
 
     @property
     def total(self) -> float:
@@ -148,6 +151,15 @@ class Prices:
                 break
             sets = sets | more
         return sets
+
+    def out_of_reach(self, unavailable: Array, bought: Array) -> Array:
+        """Return what is unavailable and not bought, together with all that must wait for that."""
+        barred = unavailable & ~bought
+        while self.requires is not None:
+            if not (more := _any_of(barred, self.requires.T) & ~bought & ~barred).any():
+                break
+            barred = barred | more
+        return barred
 
     def first_steps(self, choices: Array, bought: Array) -> Array:
         """Put a prerequisite that can be bought now in the place of each choice that lacks some."""

@@ -1,5 +1,6 @@
 """How a model does on some labelled cases: overall, by a column, and beside its fixed set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -40,6 +41,7 @@ class Audit:
     rounds: Array
     fixed_set: Outcome | None
     strata: dict[str, Array] = field(default_factory=dict)  # the rows of each, by its name
+    known: Sequence[int] = ()  # These features were given, and not bought.
 
     @cached_property
     def lines(self) -> dict[str, Scores]:
@@ -92,22 +94,21 @@ class Audit:
 
     @cached_property
     def drift(self) -> list[Finding]:
-        """The features that are far more often blank, or far more often bought, than at the fit."""
+        """What is far more often blank or bought than at the fit, and a guarantee that fails."""
         rows, report, found = self.outcome.rows, self.model.report, []
         for feature, name in enumerate(self.model.features.names):
-            if not (is_bought := self.bought[:, feature]).any():
+            if not (is_used := self.bought[:, feature]).any():
                 continue
-            checks = [("more_bought", rows, is_bought, report.point.usage.shares[feature])]
+            now, then = rows.mean(is_used), report.point.usage.shares[feature]
+            if feature not in self.known:
+                found += _risen("more_bought", name, now, then, rows.evidence)
             if report.blanks is not None:
-                is_blank = self.blank[is_bought, feature]
-                checks.append(("more_blank", rows[is_bought], is_blank, report.blanks[feature]))
-            for code, among, is_so, then in checks:
-                now, error = (
-                    among.mean(is_so),
-                    np.sqrt(max(then * (1 - then), 0.02) / among.evidence),
-                )
-                if now - then > max(DRIFT, DRIFT_ERRORS * error):
-                    found.append(Finding(code, {"feature": name, "now": now, "then": then}))
+                now, then = rows[is_used].mean(self.blank[is_used, feature]), report.blanks[feature]
+                found += _risen("more_blank", name, now, then, rows[is_used].evidence)
+        for each in (x.fields for x in report.findings if x.code == "guarantee"):
+            recall = self.lines[ALL][f"recall_{each['label']}"]
+            if recall.value + recall.margin < each["recall"]:
+                found.append(Finding("below_guarantee", {"label": each["label"], "found": recall}))
         return found
 
     def confusion(self) -> list[list[str]]:
@@ -177,6 +178,13 @@ class Audit:
         return scores
 
 
+def _risen(code: str, name: str, now: float, then: float, evidence: float) -> list[Finding]:
+    """A share that was high already has drifted if half of what was left has gone."""
+    error = np.sqrt(max(then * (1 - then), 0.02) / evidence)
+    has_risen = now - then > max(min(DRIFT, (1 - then) / 2), DRIFT_ERRORS * error)
+    return [Finding(code, {"feature": name, "now": now, "then": then})] * bool(has_risen)
+
+
 def of_rows(
     model: Model, rows: Rows, known: Array, unavailable: Array, by: pd.Series | None, given: Array
 ) -> Audit:
@@ -192,11 +200,12 @@ def of_rows(
             model.at_point(replace(point, agent=agent)), rows.x, known, unavailable
         )
         outcome = Outcome(model.target.task, rows, table["outputs"], table["cost"])
-        return outcome, table["bought"] & ~known, table["rounds"]
+        return outcome, table["bought"], table["rounds"]
 
-    (outcome, paid, rounds), fixed_set = run(point.agent), None
+    (outcome, used, rounds), fixed_set = run(point.agent), None
     if point.fixed_set:
         rival, wanted, _ = run(point.fixed_set)
         fixed_set = None if (wanted & ~given).any() else rival
     strata = {} if by is None else strata_of(by.iloc[kept])
-    return Audit(model, outcome, paid, blanks_of(model.features, rows.x), rounds, fixed_set, strata)
+    blank, given_free = blanks_of(model.features, rows.x), np.flatnonzero(known).tolist()
+    return Audit(model, outcome, used, blank, rounds, fixed_set, strata, given_free)

@@ -15,12 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from tafa.core import Array, Rows, TafaError
 from tafa.core.errors import naming
+from tafa.data.cases import inputs
 from tafa.data.cases.population import Population, as_groups, as_weights
 from tafa.data.cases.reader import NewCases
 from tafa.data.user.frames import read_frame
 from tafa.data.user.names import Panels, match_prices, questions_of
 from tafa.data.user.suspects import suspects
-from tafa.estimator import audit, curve, inputs, wording
+from tafa.estimator import audit, curve, wording
 from tafa.estimator.fitting import fit_model
 from tafa.estimator.moving import moved, protocol_of
 from tafa.estimator.recipes import from_recipe
@@ -186,7 +187,11 @@ class _Acquisition(BaseEstimator):
         Fill in the results and ask again, until every list is empty. A test that came back empty
         gets a marker such as "?" in place of its blank.
         """
+        if not len(X):
+            return pd.Series([], getattr(X, "index", None), object, "order")
         cases, given, lacked = self._cases(X, known, unavailable, may_lack_all=True)
+        for slip in cases.slips(np.ones(len(given), bool)):
+            warnings.warn(f"X: {slip}", stacklevel=2)
         with naming("X"):
             orders, paid = batches.next_orders(
                 self._model, cases.x, given, lacked, cases.unmeasured
@@ -219,7 +224,7 @@ class _Acquisition(BaseEstimator):
         rows = Rows(cases.x, model.target.encode(y), *about)
         found = audit.of_rows(model, rows, given, lacked, strata, cases.is_given)
         used = np.zeros((count, len(given)), bool)
-        used[rows.counts > 0] = found.bought | given
+        used[rows.counts > 0] = found.bought
         with naming("X"):
             cases.check(used)
         for finding in found.drift:
@@ -330,6 +335,7 @@ class _Acquisition(BaseEstimator):
         frame = inputs.as_new_cases(X, model.features.names, columns.are_named, type(self).__name__)
         model.check_known(known)
         masks = model.mask(known), inputs.as_unavailable(unavailable, X, model, len(frame))
+        model.check_guarantee(bool(masks[1].any()))
         with naming("X"):
             return NewCases.of(model.features, columns.readings, frame, may_lack_all), *masks
 

@@ -27,10 +27,13 @@ def of_split(split: Split) -> Finding:
     return Finding(code, {"count": len(split.held)})
 
 
-def lines_beside(trial: Trial, held: HeldOut, margin: Margin) -> dict[str, Scores]:
+def lines_beside(trial: Trial, held: HeldOut, baselines: tuple[Trial, Trial]) -> dict[str, Scores]:
     """Return the lines of the summary's table that follow the policy's own."""
-    lines = {"buying everything": margin.everything, "buying nothing": margin.nothing}
-    scores = {name: scores_of(each, held.target, held.scoring) for name, each in lines.items()}
+    lines = zip(("buying everything", "buying nothing"), baselines, held.extremes, strict=True)
+    scores = {
+        name: scores_of(held.given(each, shown), held.target_for(each.agent, shown), held.scoring)
+        for name, each, shown in lines
+    }
     if held.outcome(trial).drawn < MANY_DRAWN:
         return scores
     return {"with your blanks": held.as_recorded().scores(trial), **scores}

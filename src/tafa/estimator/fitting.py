@@ -14,7 +14,15 @@ from tafa.data.cases.population import Population
 from tafa.data.folds import Fold, Split
 from tafa.estimator import findings, search
 from tafa.estimator.goal import Goal
-from tafa.estimator.guarantee import Guarantee, is_kept, recalls_of, reweighed, set_aside, shaped
+from tafa.estimator.guarantee import (
+    UNCERTIFIED,
+    Guarantee,
+    is_kept,
+    recalls_of,
+    reweighed,
+    set_aside,
+    shaped,
+)
 from tafa.estimator.held_out import HeldOut
 from tafa.estimator.learners import DefaultLearner, Learner, Trial
 from tafa.estimator.measures import Scoring
@@ -59,12 +67,16 @@ def fit_model(cases: Population, request: Request) -> Fit:
     split = Split(tuple(Fold(kept[train], kept[held]) for train, held in split.folds))
 
     # Fill: a test that nobody ordered gets a draw, so that its blank tells nothing.
-    unordered = blanks.unordered(table, request.informative_blanks)
+    unordered = blanks.unordered(table, request.informative_blanks, cases.frame)
     parts = [aside, *(fold.held for fold in split.folds)]
     table = replace(table, train=reweighed(recorded, kept, target.task)) if wanted else table
     drawn = blanks.Drawn.of(table, unordered, parts, random_stream(request.seed, "draws"))
     folds = [replace(table, train=drawn(train), valid=drawn(held)) for train, held in split.folds]
-    guarantee = Guarantee(wanted, drawn(aside), target) if wanted else None
+    guarantee = (
+        Guarantee(wanted, drawn(aside), recorded[drawn.copies(aside) % len(recorded)].x, target)
+        if wanted
+        else None
+    )
     folds = shaped(folds, guarantee) if guarantee else folds
 
     def held_out(count: int) -> HeldOut:
@@ -93,7 +105,7 @@ def fit_model(cases: Population, request: Request) -> Fit:
     request.tell("measuring the curve and the protocol")
     point, outcome = held.point(chosen, learner.typical), held.outcome(chosen)
     if not is_kept(point.floors):
-        raise TafaError("min_recall: these recalls could not be had together; lower one of them")
+        raise TafaError(UNCERTIFIED)
     chart = distilled(chosen.by_fold[0], folds[0], columns, chosen.lam, goal)
     protocol = held_out(1).point(chart, learner.typical)
     point = replace(point, protocol=protocol if is_kept(protocol.floors) else None)
@@ -108,7 +120,7 @@ def fit_model(cases: Population, request: Request) -> Fit:
         parameters,
         margin.aim(outcome) if goal.is_open else goal.aim(point.lam),
         findings.of_split(split),
-        findings.lines_beside(chosen, held, margin),
+        findings.lines_beside(chosen, held, baselines),
         [
             *findings.of_policy(chosen, point, held, goal, margin),
             *(guarantee.findings() if guarantee else ()),
@@ -125,8 +137,8 @@ def fit_model(cases: Population, request: Request) -> Fit:
 
 def margin_on(held: HeldOut, yardstick: Trial, blind: Trial) -> Margin:
     """`blind` answers from the free features, which buying nothing includes."""
-    is_free = held.folds[0].prices.alone == 0
-    return Margin(held.given(yardstick, is_free | True), held.given(blind, is_free), held.scoring)
+    everything, free = held.extremes
+    return Margin(held.given(yardstick, everything), held.given(blind, free), held.scoring)
 
 
 def scoring_of(request: Request, target: Target, cases: Population, rows: Rows) -> Scoring | None:

@@ -11,9 +11,10 @@ import numpy as np
 
 from tafa.core import Agent, Array, Problem, Rows, State, TafaError, Task
 from tafa.core.decisions import DecisionTask, TiltedTask
+from tafa.data.cases.blanks import blanks_of, inflation
 from tafa.data.folds import stratified
 from tafa.data.user.error_costs import class_number
-from tafa.evaluation.rollout import rollout
+from tafa.evaluation.rollout import acquire
 from tafa.predictors.gaussian import GaussianFitter
 from tafa.runtime.report import Finding
 from tafa.runtime.target import Target
@@ -23,6 +24,10 @@ RISK = 0.05  # that any of the guarantees is broken
 # This share of a class certifies it, but no more than enough rows. So many must be left to learn.
 SHARE, ENOUGH, LEFT = 0.35, 2000, 15
 ROUNDING = 1e-5  # A floor lies this far below its case, so that a tie is kept on any machine.
+UNCERTIFIED = (
+    "min_recall could not be certified: the recalls could not be had together, or too many of the "
+    "tests that the policy needs are blank; lower it, or give more cases"
+)
 MOST_TILT = 50.0  # With more, a network would learn from little but the guaranteed class.
 
 
@@ -60,7 +65,8 @@ def set_aside(
             raise TafaError(
                 f"min_recall: a recall of {recall:g} takes {needed + LEFT:,} independent cases of "
                 f"'{target.classes[label]}', {needed:,} to certify it and {LEFT} to learn from; "
-                f"there are {int(evidence + 1e-6):,}"
+                f"there are {int(evidence + 1e-6):,}",
+                "few_positives",
             )
         is_aside[own[:count]] = True
     if rows.groups is not None:
@@ -79,27 +85,41 @@ def reweighed(rows: Rows, kept: Array, task: Task) -> Rows:
 class Guarantee:
     wanted: dict[int, float]
     rows: Rows  # that were set aside
+    recorded: Array  # the same as the table has them, with blanks in place of draws
     target: Target
 
-    def floors(self, agent: Agent, problem: Problem) -> list[Any]:
-        """Return each class's highest floor that passes. An earlier class takes cases first."""
-        chances = self.target.bounded(rollout(agent, problem, self.rows).predictions)
-        floors, is_taken = [], np.zeros(len(chances), bool)
+    def floors(self, agent: Agent, problem: Problem, shown: Array | None = None) -> list[Any]:
+        """Return each class's highest floor that passes. An earlier class takes cases first.
+
+        It must pass both if every ordered test returns, and with the table's own blanks. With
+        `shown`, every case has those features in place of the policy's.
+        """
+        features, worlds = problem.features, []
+        is_drawn = blanks_of(features, self.recorded) & ~blanks_of(features, self.rows.x)
+        for x in [self.rows.x, self.recorded][: 1 + is_drawn.any()]:
+            bought = acquire(agent.policy, problem, x).bought if shown is None else shown
+            chances = agent.predictor.predict(State.reveal(features, x, bought))
+            worlds.append((self.target.bounded(chances), bought & is_drawn))
+        floors: list[Any] = []
         for label in self.wanted:
-            own = self.rows.y == label
-            scores = np.where(is_taken, -1, chances[:, label])
-            floor = _quantile(scores[own], self.rows[own], self.missable(label))
-            floors.append([label, floor * (1 - ROUNDING)])
-            is_taken |= chances[:, label] >= floors[-1][1]
+            own, found = self.rows.y == label, []
+            rows = self.rows[own]
+            # The test that was drawn most often bounds what these cases can tell.
+            count = rows.evidence / inflation(rows.mean(worlds[0][1][own].T).max())
+            for chances, _ in worlds:
+                is_taken = np.any([chances[own, other] >= x for other, x in floors], axis=0)
+                scores = np.where(is_taken, -1, chances[own, label])
+                share = self._missable(label, int(count + 1e-6))
+                found.append(-1 if share is None else _quantile(scores, rows, share))
+            floors.append([label, min(found) * (1 - ROUNDING)])
         return floors
 
-    def missable(self, label: int) -> float:
-        """Return the largest share of the class's rows that may be missed, by the binomial test."""
+    def _missable(self, label: int, count: int) -> float | None:
+        """Return the largest share of so many cases that may be missed, by the binomial test."""
         from scipy.special import bdtr
 
-        count = int(self.rows[self.rows.y == label].evidence + 1e-6)
         passes = bdtr(np.arange(count), count, 1 - self.wanted[label]) <= RISK / len(self.wanted)
-        return max(int(passes.sum()) - 1, 0) / count
+        return (int(passes.sum()) - 1) / count if passes.any() else None
 
     def findings(self) -> list[Finding]:
         return [
@@ -116,7 +136,7 @@ class Guarantee:
 
 
 def is_kept(floors: list[Any]) -> bool:
-    """A floor below zero means that an earlier class's floor leaves too few cases of this one."""
+    """A floor below zero means that no floor could be certified."""
     return all(floor >= 0 for _, floor in floors)
 
 

@@ -37,6 +37,12 @@ class HeldOut:
     def rows(self) -> Rows:
         return Rows.join(*(fold.valid for fold in self.folds))
 
+    @property
+    def extremes(self) -> tuple[Array, Array]:
+        """The masks of buying everything and of buying nothing, which includes what is free."""
+        alone = self.folds[0].prices.alone
+        return alone >= 0, alone == 0
+
     def outcome(self, trial: Trial) -> Outcome:
         if trial not in self._outcomes:
             pairs = zip(self.agents(trial), self.folds, strict=True)
@@ -64,11 +70,11 @@ class HeldOut:
     def mean(self, values: Array) -> float:
         return float(self.rows.mean(values))
 
-    def target_for(self, agent: Agent) -> Target:
+    def target_for(self, agent: Agent, shown: Array | None = None) -> Target:
         """Return the target with the floors at which this agent keeps the guaranteed recall."""
         if not self.guarantee:
             return self.target
-        return replace(self.target, floors=self.guarantee.floors(agent, self.folds[0]))
+        return replace(self.target, floors=self.guarantee.floors(agent, self.folds[0], shown))
 
     def scores(self, trial: Trial) -> Scores:
         return scores_of(self.outcome(trial), self.target_for(trial.agent), self.scoring)

@@ -7,10 +7,10 @@ import numpy as np
 
 from tafa.core import Array, Rows, Task
 from tafa.core.objective import reward
+from tafa.data.cases.blanks import inflation
 from tafa.runtime.report import Estimate
 
 CONFIDENCE = 0.975  # the upper end of a 95% interval
-MOST_DRAWN = 0.9  # keeps the margins finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +49,10 @@ class Outcome:
         return Estimate(mean, float(self.factor(rows.evidence) * error))
 
     def factor(self, evidence: float) -> float:
-        """Return the standard errors in a margin: Student's, and more where values were drawn.
-
-        A draw repeats what its donor has told already, and adds noise of its own.
-        """
+        """Return the standard errors in a margin: Student's, and more where values were drawn."""
         from scipy.special import stdtrit  # Only a fit needs it, and it is slow to import.
 
-        drawn = min(self.drawn, MOST_DRAWN)
-        return stdtrit(max(evidence - 1, 1), CONFIDENCE) * np.sqrt(1 / (1 - drawn) + drawn)
+        return stdtrit(max(evidence - 1, 1), CONFIDENCE) * inflation(self.drawn) ** 0.5
 
     def auroc(self, chances: Array | None = None) -> tuple[float, Array]:
         """Return the mean of each class's AUROC against the rest, and each case's influence on it.

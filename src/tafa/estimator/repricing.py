@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tafa.core import Agent, Array, Prices, Setup
+from tafa.core import Agent, Array, Prices, Setup, TafaError
 from tafa.estimator.goal import Goal
 from tafa.estimator.measures import costing
 from tafa.estimator.search import bisected, spread_lams
@@ -28,6 +28,20 @@ def repriced(model: Model, prices: Prices, goal: Goal) -> Curve:
     curve, unit = simulation.curve, model.target.loss_unit
     kept = [x for x in curve.points if x.usage.shares.any() and _keeps_to_the_cap(x, old, prices)]
     if now.floors:  # Only the policies that were certified keep the guaranteed recall.
+        is_same_budget = (
+            goal.budget is not None and goal.budget == model.report.parameters["budget"]
+        )
+        is_over = is_same_budget and _billed_anew(now, old, prices).usage.mean_cost > (
+            goal.budget or 0
+        )
+        if is_over or not _keeps_to_the_cap(now, old, prices):
+            cause = (
+                f"at these prices the certified policy passes its {'budget' if is_over else 'cap'}"
+            )
+            raise TafaError(
+                f"{cause}, and only a new fit can certify another"
+                + "; or give a new budget" * is_over
+            )
         points = [
             _billed_anew(x, old, prices) for x in curve.points if _keeps_to_the_cap(x, old, prices)
         ]

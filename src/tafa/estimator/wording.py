@@ -31,8 +31,11 @@ SENTENCES = {
     "as_good": (
         "the cheapest policy found that was about as good as buying everything on validation rows"
     ),
-    "nearest": "the policy that came nearest to buying everything, though it falls short of that",
-    "no_gain": "a low cost, since all the features together were not clearly better than none",
+    "nearest": (
+        "the policy that came nearest to buying everything on validation rows, though it falls "
+        "short there"
+    ),
+    "no_gain": "a low cost, since all the features with a price were not clearly better than none",
     "as_before": "the cheapest policy found that should be as good as before the prices changed",
     # Which rows its scores are from.
     "validation_rows": f"On {{count:,}} validation rows, {_FLATTERED}",
@@ -58,7 +61,8 @@ SENTENCES = {
     ),
     "blanks_ignored": (
         "The blanks in {columns} predict the target, and the model does not use that. If such a "
-        "blank is a real result that will recur, name the column among the informative blanks."
+        "blank is a real result that is there before the target is known, and will recur, "
+        "name the column among the informative blanks."
     ),
     "blanks_used": (
         "The blanks in {columns} predict the target, and were taken for real results that will "
@@ -69,17 +73,19 @@ SENTENCES = {
         "cases in which those tests come back empty."
     ),
     "guarantee": (
-        "It finds at least {recall:.1%} of the cases of '{label}', at 95% confidence. That was "
-        "certified on {count:,} of them, which took no other part in the fit."
+        "It finds at least {recall:.1%} of the cases of '{label}', at 95% confidence, if every "
+        "test can be ordered. That was certified on {count:,} of them, which took no other part in "
+        "the fit."
     ),
     "void": "The guaranteed recall is void, since this protocol was not certified on real rows.",
     "adapting_wins": "Adapting beat the best fixed set on these rows, by {gain} in {unit}.",
     "fixed_set_wins": "The best fixed set beat this policy on these rows, by {gain} in {unit}.",
     "level": "Adapting and the best fixed set are level on these rows: it gains {gain} in {unit}.",
     "more_blank": (
-        "'{feature}' was blank in {now:.0%} of the cases that bought it, and in {then:.0%} of the "
+        "'{feature}' was blank in {now:.0%} of the cases that used it, and in {then:.0%} of the "
         "rows of the fit."
     ),
+    "below_guarantee": "On these rows the recall of '{label}' is {found}, below its guarantee.",
     "more_bought": "'{feature}' was bought for {now:.0%} of the cases; at the fit, {then:.0%}.",
     "levels_merged": "The rare levels of {columns} were merged into one.",
 }

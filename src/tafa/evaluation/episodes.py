@@ -33,14 +33,14 @@ class Episodes:
         self.order = np.full(self.bought.shape, -1, np.int64)
         self.rounds = np.zeros(len(x), np.int64)  # that are finished
         self.round_of = np.zeros(self.bought.shape, np.int16)  # in which each feature was ordered
-        self.unavailable = None
-        if unavailable is not None and unavailable.any():
-            self.unavailable = np.broadcast_to(unavailable, self.bought.shape)
         self._round: tuple[Array, int] | None = None  # what was seen before it; the rounds left
         if known is not None:
             self.bought |= known
             self.order = np.argsort(~self.bought, axis=1, kind="stable")
             self.order[np.arange(len(features)) >= self.bought.sum(axis=1, keepdims=True)] = -1
+        self.unavailable = None
+        if unavailable is not None and unavailable.any():
+            self.unavailable = prices.out_of_reach(unavailable, self.bought)
 
     def __len__(self) -> int:
         return len(self.bought)
@@ -124,6 +124,7 @@ class LiveEpisode:
     def rule_out(self, features: list[int]) -> None:
         """The case cannot have these."""
         unavailable = np.isin(np.arange(len(self.prices.price)), features)[None]
+        unavailable = self.prices.out_of_reach(unavailable, self.state.bought)
         self.state = replace(self.state, unavailable=unavailable)
         self._renew_bill()
 

@@ -34,7 +34,7 @@ class Case:
         model.check_known(known)
         numbers = {model.columns.number_of(name): value for name, value in known.items()}
         values = {j: model.columns.read(j, numbers[j], remarks) for j in sorted(numbers)}
-        lacked = model.mask(unavailable).nonzero()[0].tolist() if len(unavailable) else []
+        lacked = [] if unavailable is None else model.marked(unavailable)
         self._load(Record(values, {}, [], 0, [each for each in lacked if each not in values]))
 
     @classmethod
@@ -91,6 +91,14 @@ class Case:
         record, feature = self._record, self._model.columns.number_of(name)
         if self.has(name):
             raise TafaError(f"'{name}' is already part of this case, so it cannot be ruled out")
+        requires = self._model.prices.requires
+        for other in (
+            () if requires is None else filter(requires[:, feature].__getitem__, record.results)
+        ):
+            waiting = self._model.features.names[other]
+            raise TafaError(
+                f"'{name}' cannot be ruled out, since '{waiting}' requires it and is in"
+            )
         record.unavailable = sorted({*record.unavailable, feature})
         self._load(record)
         record.pending = [
@@ -173,12 +181,12 @@ class Case:
     def _load(self, record: Record) -> None:
         model = self._model
         self._record, self._episode = record, LiveEpisode(model.features, model.prices)
-        if record.unavailable:
-            self._episode.rule_out(record.unavailable)
         for feature, value in record.known.items():
             self._episode.reveal(feature, encode_value(model.features, feature, value))
         for feature, value in record.results.items():
             self._episode.buy(feature, encode_value(model.features, feature, value))
+        if record.unavailable:
+            self._episode.rule_out(record.unavailable)
         self._wanted = self._predictions = None
 
     def _order(self) -> list[int]:

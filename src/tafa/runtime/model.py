@@ -1,6 +1,7 @@
 """A policy with its predictor, and all that it needs to meet a user's data."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -47,6 +48,7 @@ class Model:
         self, known: Mapping[Any, Any] | None = None, unavailable: Sequence[Any] = ()
     ) -> Case:
         """Begin a live case. What is `known` is free, and what is `unavailable` cannot be had."""
+        self.check_guarantee(unavailable is not None and bool(self.marked(unavailable)))
         return Case(self, known, unavailable)
 
     def resume(self, text: str | bytes) -> Case:
@@ -101,11 +103,21 @@ class Model:
 
     def mask(self, names: Sequence[Any]) -> Array:
         """Mark the features with these names, or with this one."""
-        named = np.zeros(len(self.features), bool)
-        named[list(map(self.columns.number_of, [names] if isinstance(names, str) else names))] = (
-            True
-        )
-        return named
+        given = [names] if isinstance(names, str) else names
+        return np.isin(np.arange(len(self.features)), list(map(self.columns.number_of, given)))
+
+    def marked(self, given: Any) -> list[int]:
+        """Return the features that a list names, or that a mapping gives as True."""
+        if hasattr(given, "items"):
+            if not all(isinstance(is_so, bool | np.bool_) for _, is_so in given.items()):
+                raise TafaError("unavailable must list tests, or give True or False for each")
+            given = [name for name, is_so in given.items() if is_so]
+        return self.mask(given).nonzero()[0].tolist() if len(given) else []
+
+    def check_guarantee(self, has_unavailable: bool) -> None:
+        if has_unavailable and self.target.floors:
+            void = "the guaranteed recall is void for a case that cannot have some test"
+            warnings.warn(void, stacklevel=4)
 
 
 def identity_of(*parts: Any) -> str:

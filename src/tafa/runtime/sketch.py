@@ -8,7 +8,7 @@ import numpy as np
 from tafa.core import Array, Features, Rows, Task, storable
 
 FACTORS, ROWS = 24, 3000
-# A class has a mean of its own, and the table one more factor, only for so many rows.
+# A class has a mean of its own in a column, and the table one more factor, only for so many rows.
 ANONYMOUS_ROWS = 5
 
 
@@ -29,8 +29,9 @@ class Sketch:
         labels = np.zeros(len(rows), int) if task.is_regression else rows.y
         members = (labels == np.arange(task.n_classes or 1)[:, None]) * rows.counts
         shares, x, present = members.sum(axis=1), np.nan_to_num(rows.x), ~np.isnan(rows.x)
-        members[[rows[each > 0].evidence < ANONYMOUS_ROWS for each in members]] = rows.counts
         means = members @ x / np.maximum(members @ present, 1e-9)
+        people = np.array([rows[each > 0].evidence / max((each > 0).sum(), 1) for each in members])
+        means *= people[:, None] * ((members > 0) @ present.astype(float)) >= ANONYMOUS_ROWS
         x = (x - means[labels]) * present * np.sqrt(rows.counts / rows.counts.sum())[:, None]
         # A few power iterations find the main directions of a wide table quickly.
         count = min(FACTORS, x.shape[1], int(rows.evidence) // ANONYMOUS_ROWS)

@@ -11,6 +11,7 @@ from itertools import count, islice, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from tafa.core import Array, Features, Problem, Rows, Task
 from tafa.runtime.values.names import number_of
@@ -24,10 +25,12 @@ FEW_GAPS = 0.05  # With a smaller share of them, a tree is not worth its time.
 MOST_DONORS = 1500  # that the matching learns from
 NEAREST = 5  # donors on either side, of which one is drawn
 BLUR = 0.5  # of the share of a class's values that one donor stands for, times the gaps it fills
+NEGATIVE = {"0", "no", "n", "false", "neg", "negative", "normal", "none", "absent", "not detected"}
+MOST_DRAWN = 0.95  # keeps a variance finite
 TELLING = 4  # standard errors by which blanks must go with the label, for the summary to name them
 
 
-def unordered(problem: Problem, informative: Any) -> Array:
+def unordered(problem: Problem, informative: Any, frame: pd.DataFrame) -> Array:
     """Mark the features whose blanks are taken for tests that were not ordered.
 
     A free feature is always looked at, and a blank in a tick box means no.
@@ -39,12 +42,27 @@ def unordered(problem: Problem, informative: Any) -> Array:
     else:
         for name in [informative] if isinstance(informative, str) else informative:
             marked[number_of(name, features.names, "column in informative_blanks")] = False
-    varies = np.fmax.reduce(x) > np.fmin.reduce(x)
-    return marked & np.logical_or.reduceat(varies, features.starts[:-1])
+    for feature in np.flatnonzero(marked):
+        values = frame.iloc[:, feature].dropna().unique()
+        marked[feature] = len(values) > 1 or any(map(_is_no_tick, values))
+    return marked
+
+
+def _is_no_tick(value: Any) -> bool:
+    """A tick is a 1, a yes or the name of an option. A lone result such as 'neg' is none."""
+    return value.lower() in NEGATIVE if isinstance(value, str) else value != 1
 
 
 def blanks_of(features: Features, x: Array) -> Array:
     return np.isnan(x[:, features.starts[:-1]])
+
+
+def inflation(share: float) -> float:
+    """Return the factor on the variance of a mean, where this share of its values was drawn.
+
+    A draw repeats what its donor has told already, and adds noise of its own.
+    """
+    return 1 / (1 - min(share, MOST_DRAWN)) + share
 
 
 def telling(problem: Problem) -> Array:

@@ -16,7 +16,8 @@ from tafa.runtime.columns import Columns
 from tafa.runtime.values import Spelling
 
 CROWD = 5  # A level or an exact value is kept only if so many groups have it.
-FEW_LEVELS = 10  # A column with no more is a list of choices, and names nobody.
+FEW_LEVELS = 10  # A column with no more is a list of choices, if they recur, and names nobody.
+CODES = 100  # A few whole numbers up to this size are such a list too.
 # Each level takes a column. These bound their number in one category, and in the whole table.
 MOST_LEVELS, MOST_LEVEL_CELLS = 1000, 50_000_000
 
@@ -59,7 +60,7 @@ def _crowds(column: pd.Series, groups: Array) -> pd.Series:
 
 def _levels(crowds: pd.Series, most: int) -> list[str | None]:
     """None stands for all the levels that are not kept."""
-    if 0 < len(crowds) <= FEW_LEVELS:
+    if 0 < len(crowds) <= min(FEW_LEVELS, crowds.sum() / 2):
         return list(crowds.index)
     kept = sorted(crowds[crowds >= CROWD].nlargest(most).index)
     return kept if 0 < len(kept) == len(crowds) else [*kept, None]
@@ -68,8 +69,9 @@ def _levels(crowds: pd.Series, most: int) -> list[str | None]:
 def _blurred(column: pd.Series, crowds: pd.Series) -> pd.Series:
     """Round each rare value about as coarsely as its neighbours lie, and the extremes outwards."""
     values, is_rare = crowds.index.to_numpy(float), crowds.to_numpy() < CROWD
-    if len(values) <= encoding.FEW_VALUES:
-        return column
+    are_codes = (values % 1 == 0).all() and (abs(values) <= CODES).all()
+    if len(values) < 2 or (len(values) <= encoding.FEW_VALUES and are_codes):
+        return column  # The file keeps nothing of a constant.
     places, last = np.arange(len(values)), len(values) - 1
     spans = values[(places + 2).clip(max=last)] - values[(places - 2).clip(0)]
     steps = 10 ** np.floor(np.log10(spans))

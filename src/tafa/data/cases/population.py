@@ -95,7 +95,7 @@ def as_groups(
     if numbers.min() < 0:
         raise TafaError(f"{what} is empty {_at(numbers.argmin(), lines)}; every row needs a group")
     if not numbers.any():
-        raise TafaError(f"{what} has only one group, so no rows could be held out")
+        raise TafaError(f"{what} has only one group, and it takes at least two")
     return numbers
 
 

@@ -1,8 +1,10 @@
 """A model's readings of all its features, applied to a table of new cases."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -65,7 +67,7 @@ class NewCases:
 
     @property
     def unmeasured(self) -> Array:
-        """Mark the cells with nothing in them. A marker such as '?' is an empty result."""
+        """Mark the cells that are blank or null. A '?' is a test that came back empty."""
         absent = np.ones(len(self.rows), bool)
         return np.column_stack([each.is_blank if each else absent for each in self.columns])
 
@@ -78,14 +80,19 @@ class NewCases:
             if bought[row, feature]
         }
 
+    def slips(self, wanted: Array) -> Iterator[str]:
+        """Yield a remark on each spare column whose name is nearly that of an absent feature."""
+        lacking = list(compress(self.features.names, wanted & ~self.is_given))
+        for name in self.spare:
+            if get_close_matches(name.lower(), map(str.lower, lacking), cutoff=0.7):
+                yield unknown("feature", name, lacking)
+
     def check(self, bought: Array, cure: str = "") -> None:
         """Raise an error for what the cases bought and lack, or else warn of what is doubtful."""
         used = np.flatnonzero(bought.any(axis=0)).tolist()
         if lacking := [self.features.names[j] for j in used if not self.columns[j]]:
-            for name in self.spare:
-                if get_close_matches(name.lower(), map(str.lower, lacking), cutoff=0.7):
-                    raise TafaError(unknown("feature", name, lacking))
-            raise TafaError(f"nothing is given for {some(list(map(quoted, lacking)))}")
+            absent = f"nothing is given for {some(list(map(quoted, lacking)))}"
+            raise TafaError(next(self.slips(np.asarray(bought.any(axis=0))), absent))
         if faults := self.faults(bought):
             row, cause = min(faults.items())
             raise TafaError(f"{self.rows.name or 'row'} {self.rows[row]}: {cause}{cure}")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tafa.core import Array, TafaError
+from tafa.core.text import plain_number
 from tafa.runtime.values.text import as_text
 
 ALL, EMPTY = "all", "(empty)"
@@ -14,9 +15,15 @@ FEW_NUMBERS, QUANTILES = 12, 4  # A number with more values than that is cut at 
 def strata_of(by: pd.Series) -> dict[str, Array]:
     """Return the numbers of the rows that have each value."""
     if by.dtype.kind in "fiu" and by.nunique() > FEW_NUMBERS:
-        bands = pd.qcut(by, QUANTILES, labels=False, duplicates="drop")
+        edges = np.unique(by.quantile(np.arange(1, QUANTILES) / QUANTILES).to_numpy(float))
+        bands = pd.Series(edges.searchsorted(by.to_numpy(float, na_value=np.nan)), by.index).where(
+            by.notna()
+        )
         ends = by.groupby(bands).agg(["min", "max"])
-        names = [f"{low:g} to {high:g}" for low, high in ends.to_numpy()]
+        names = [
+            " to ".join(dict.fromkeys(plain_number(x, 15) for x in pair))
+            for pair in ends.to_numpy(float)
+        ]
         codes = ends.index.get_indexer(bands)
     else:
         codes, values = pd.factorize(by, sort=True)

@@ -37,6 +37,7 @@ class Cells:
     # The flags of the table that this file goes with. They settle what its contents leave open.
     hints: ReadOptions = DEFAULTS
     malformed: dict[int, TafaError] = field(default_factory=dict)  # by line
+    empty_lines: list[int] = field(default_factory=list)  # with separators, and nothing else
     notes: list[Remark] = field(default_factory=list)
 
     def fill(self, rows: Sequence[Row]) -> None:

@@ -50,6 +50,7 @@ def read_rows(lines: list[str], cells: Cells) -> list[Row]:
     cells.separator = separator or find_separator(lines[start:], marks)
     width = commonest_width(sample(lines[start:], cells.separator))[0]
     check_size(rows=len(lines) - start - 1, columns=width)
+    cells.empty_lines = [n for n, x in enumerate(lines, 1) if set(x.strip()) == {cells.separator}]
     return list(split(lines, cells.separator, start))
 
 

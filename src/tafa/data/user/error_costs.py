@@ -93,7 +93,7 @@ def _by_class(given: Any, classes: Sequence[Any], free: int | None = None) -> li
             raise TafaError(f"the class '{classes[number]}' is given twice")
         found[number] = entry
     if lacking := [quoted(str(x)) for n, x in enumerate(classes) if n not in (*found, free)]:
-        raise TafaError(f"nothing is given for the class {some(lacking)}")
+        raise TafaError(f"nothing is given for {some(lacking)}")
     return [found.get(number, 0) for number in range(len(classes))]
 
 

@@ -8,14 +8,16 @@ import pandas as pd
 from tafa.core import Array, TafaError
 from tafa.core.text import quoted, some
 from tafa.runtime.values import LevelReading, NumberReading, Reading, Remarks
-from tafa.runtime.values.text import as_text
+from tafa.runtime.values.text import EMPTY_AMONG_NUMBERS, as_text
+
+NULLS = EMPTY_AMONG_NUMBERS - {"?"}  # Programs write these for a cell that has no value yet.
 
 
 class Column(NamedTuple):
     values: Array  # floats with NaN, or levels with None
     faults: dict[int, TafaError]  # by row, why its value could not be read
     remarks: list[str]
-    is_blank: Array  # the cells with nothing in them, not even a marker of an empty value
+    is_blank: Array  # the cells that are blank or null, and so not measured yet
 
 
 def read_column(reading: Reading, given: pd.Series) -> Column:
@@ -54,7 +56,6 @@ def _read_each_once(reading: Reading, given: pd.Series) -> Column:
     elif len(found := set(values) - {None}) > 1 and reading.named and not found & {*reading.named}:
         said.append(f"'{reading.name}' has none of the levels that were common in training")
     rows = np.flatnonzero(np.isin(codes, list(errors))).tolist()
-    is_blank = np.array([isinstance(x, str) and not x.strip() for x in cells], bool) | pd.isna(
-        cells
-    )
+    is_null = [isinstance(x, str) and x.strip() in NULLS for x in cells] | pd.isna(cells)
+    is_blank = is_null & pd.isna(values)  # NA may be a level.
     return Column(values[codes], {row: errors[codes[row]] for row in rows}, said, is_blank[codes])

@@ -84,7 +84,12 @@ def grow_trees(
 def _linear_model(problem: Problem, copies: int, rng: np.random.Generator) -> Predictor:
     """Its ridge falls with the rows, so copies of them make it lighter."""
     rows = problem.train[np.tile(np.arange(len(problem.train)), copies)]
-    return GaussianFitter().fit(replace(problem, train=rows), rng)
+    model = GaussianFitter().fit(replace(problem, train=rows), rng)
+    # The mean of a class in which only one case has a value would give that value away.
+    for label in range(problem.task.n_classes):
+        own = problem.train[problem.train.y == label]
+        model.effects[label] *= (~np.isnan(own.x)).sum(axis=0) * own.evidence > 1.2 * len(own)
+    return model
 
 
 def _with_gaps(problem: Problem, features: Array, rows: int, rng: np.random.Generator) -> Array:

@@ -22,7 +22,7 @@ def number_of(name: Any, names: Sequence[str], what: str = "feature") -> int:
     """Find it by name, where letter case need not match, or by position."""
     if (found := find(str(name), names)) is not None:
         return names.index(found)
-    if isinstance(name, int | np.integer) and 0 <= name < len(names):
+    if isinstance(name, int | np.integer) and not isinstance(name, bool) and 0 <= name < len(names):
         return int(name)
     cause = unknown(what, name, names)
     raise TafaError(cause, "unknown_name", feature=str(name), cause=cause)

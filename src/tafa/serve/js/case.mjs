@@ -30,7 +30,13 @@ export class Case {
     for (const feature of unavailable.map((name) => model.numberOf(name))) {
       if (!known.has(feature)) this.state.unavailable[feature] = 1;
     }
-    this.bill = billOf(prices, this.state.bought, mask(), this.state.unavailable);
+    const { bought, unavailable: barred } = this.state;
+    /** Whatever must wait for a test that cannot be had is out of reach too.
+     * @param {number} j @returns {boolean} */
+    const isBarred = (j) => !bought[j] && (barred[j] === 1 || prices.requires[j].some(isBarred));
+    this.ruledOut = barred.slice();
+    barred.set(barred.map((_, j) => Number(isBarred(j))));
+    this.bill = billOf(prices, bought, mask(), barred);
   }
 
   /** What to order now, less the results that are in. It is empty when the policy is done. */
@@ -64,7 +70,7 @@ export class Case {
   obstacle(feature, order) {
     const { requires, cap } = this.model.data.prices;
     const lacking = requires[feature].find((other) => !this.state.bought[other]);
-    if (this.state.unavailable[feature]) return "is unavailable for this case";
+    if (this.ruledOut[feature]) return "is unavailable for this case";
     if (lacking !== undefined && !order.includes(feature)) {
       return `requires '${this.model.names[lacking]}' first`;
     }

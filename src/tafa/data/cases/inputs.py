@@ -1,6 +1,7 @@
 """Checking the X and y that an estimator is given, as scikit-learn's conventions ask."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import narwhals
@@ -20,12 +21,12 @@ def as_frame(x: Any, may_repeat: bool = False) -> tuple[pd.DataFrame, bool]:
     """With text for names, and whether it had names. Columns without them become x0, x1, ..."""
     if not isinstance(x, pd.DataFrame) and narwhals.dependencies.is_into_dataframe(x):
         x = narwhals.from_native(x, eager_only=True).to_pandas()
-    if not (isinstance(x, pd.DataFrame) and x.size):
+    if not (isinstance(x, pd.DataFrame) and (x.size or (may_repeat and len(x)))):
         # NumPy would turn a list that mixes numbers and text into text alone.
         mixed = isinstance(x, list | tuple) and np.asarray(x).dtype.kind in "SU"
         x = check_array(x, dtype=object if mixed else None, ensure_all_finite=False, input_name="X")
     frame = pd.DataFrame(x).reset_index(drop=True).infer_objects()
-    is_named = list(frame.columns) != list(range(frame.shape[1]))
+    is_named = list(frame.columns) != list(range(frame.shape[1])) or not frame.shape[1]
     frame.columns = [str(label) if is_named else f"x{label}" for label in frame.columns]
     for name in () if may_repeat else frame.columns[frame.columns.duplicated()]:
         raise TafaError(f"X has two columns named '{name}'")
@@ -52,19 +53,14 @@ def as_new_cases(x: Any, names: list[str], was_named: bool, estimator: str) -> p
 
 
 def as_unavailable(given: Any, x: Any, model: Model, rows: int) -> Array:
-    """Return a mask for each row, from a list of names or from a frame of booleans."""
-    if not isinstance(given, pd.DataFrame):
-        return np.broadcast_to(
-            model.mask(() if given is None else given), (rows, len(model.features))
-        )
-    if isinstance(x, pd.DataFrame) and not given.index.equals(x.index):
-        if not (given.index.is_unique and x.index.isin(given.index).all()):
-            raise TafaError("unavailable must have the index of X")
-        given = given.loc[x.index]
-    if len(given) != rows:
-        raise TafaError(f"X has {rows:,} rows and unavailable has {len(given):,}")
+    """Return a mask for each row, from a list of names or from a table of booleans."""
     masks = np.zeros((rows, len(model.features)), bool)
-    for name, column in given.items():
+    has_columns = isinstance(given, Mapping) and any(map(np.ndim, given.values()))
+    if not (has_columns or narwhals.dependencies.is_into_dataframe(given)):
+        masks[:, model.marked(() if given is None else given)] = True
+        return masks
+    for name in given.columns if not has_columns else given:
+        column = _aligned(given[name], x, rows, "unavailable")
         if not column.isin([True, False]).all():
             raise TafaError(f"unavailable: column '{name}' must hold only True and False")
         masks[:, model.columns.number_of(name)] = column.to_numpy(bool)
@@ -73,11 +69,19 @@ def as_unavailable(given: Any, x: Any, model: Model, rows: int) -> Array:
 
 def as_strata(by: Any, x: Any, rows: int) -> pd.Series | None:
     if isinstance(by, str):
-        names = list(map(str, getattr(x, "columns", ())))
-        by = as_frame(x)[0][names[number_of(by, names, "column for `by`")]]
-    if by is not None and np.shape(by) != (rows,):
-        raise TafaError(f"by has the shape {np.shape(by)}, but there are {rows:,} rows")
-    return None if by is None else pd.Series(by).reset_index(drop=True)
+        frame = as_frame(x)[0]
+        return frame.iloc[:, number_of(by, list(frame.columns), "column for `by`")]
+    return None if by is None else _aligned(by, x, rows, "by")
+
+
+def _aligned(column: Any, x: Any, rows: int, what: str) -> pd.Series:
+    """A series that has the labels of X's rows is matched by them, and any other by position."""
+    has_labels = isinstance(column, pd.Series) and isinstance(x, pd.DataFrame)
+    if has_labels and column.index.is_unique and x.index.isin(column.index).all():
+        column = column.loc[x.index]
+    if np.shape(column) != (rows,):
+        raise TafaError(f"{what} has the shape {np.shape(column)}, but there are {rows:,} rows")
+    return pd.Series(column).reset_index(drop=True)
 
 
 def as_target(y: Any, rows: int, is_regression: bool, estimator: str) -> Array:
