@@ -114,6 +114,12 @@ def test_a_doubtful_value_gets_a_remark_and_no_warning(models):
     assert remark.startswith("'weight': 7000 kg is far outside")
 
 
+def test_an_unavailable_test_voids_a_guaranteed_recall(models):
+    model = replace(models["plain"], target=replace(models["plain"].target, floors=[[1, 0.2]]))
+    assert not model.step({})["remarks"]
+    assert "void" in model.step({}, unavailable=["dose"])["remarks"][0]
+
+
 def test_a_price_files_questions_reach_the_model_and_stay(models, folder, run):
     wording = {"weight": "What do you weigh, in kg?"}
     assert all(model.columns.questions == wording for model in models.values())

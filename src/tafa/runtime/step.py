@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 COVERAGE = 0.9  # of the interval, as everywhere else by default
 COST_DIGITS = 12  # A bill of 0.1 and 0.2 is then 0.3.
+VOID = "The guaranteed recall is void for a case that cannot have some test"
 
 
 def step(
@@ -28,6 +29,8 @@ def step(
     for name in filter(given.__contains__, waiting):
         raise _refusal(name, f"'{name}' is both known and among the results")
     case = Case(model, given, unavailable, remarks := Remarks())
+    if model.target.floors and model.marked(unavailable):
+        remarks["void"] = [VOID]
     while waiting:
         ordered = (name for name in case.next_round() if name in waiting)
         name = next(ordered, None) or _unasked(model, case, waiting)

@@ -9,6 +9,7 @@ import { bounded, choiceOf, decoded, intervalOf } from "./target.mjs";
 
 const REQUEST_KEYS = ["results", "known", "unavailable", "model"];
 const COST_DIGITS = 12; // A bill of 0.1 and 0.2 is then 0.3.
+const VOID = "The guaranteed recall is void for a case that cannot have some test";
 
 /** Replay the case. The order of the keys changes nothing, since JSON does not keep it.
  * @param {import("./model.mjs").Model} model @param {StepRequest} request @returns {StepAnswer} */
@@ -21,6 +22,7 @@ export function stepOf(model, request) {
     throw new TafaError(`'${twice}' is both known and among the results`, "invalid", twice);
   }
   const live = new Case(model, known, request.unavailable ?? []);
+  if (target.floors.length && request.unavailable?.length) live.remarks.push(VOID);
   while (waiting.size) {
     const feature = live.order().find((each) => waiting.has(each)) ?? unasked(live, waiting);
     live.observe(feature, waiting.get(feature) ?? null);
