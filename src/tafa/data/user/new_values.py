@@ -56,6 +56,6 @@ def _read_each_once(reading: Reading, given: pd.Series) -> Column:
     elif len(found := set(values) - {None}) > 1 and reading.named and not found & {*reading.named}:
         said.append(f"'{reading.name}' has none of the levels that were common in training")
     rows = np.flatnonzero(np.isin(codes, list(errors))).tolist()
-    is_null = [isinstance(x, str) and x.strip() in NULLS for x in cells] | pd.isna(cells)
-    is_blank = is_null & pd.isna(values)  # NA may be a level.
+    is_null = np.array([isinstance(x, str) and x.strip() in NULLS for x in cells], bool)
+    is_blank = (is_null | pd.isna(cells)) & pd.isna(values)  # NA may be a level.
     return Column(values[codes], {row: errors[codes[row]] for row in rows}, said, is_blank[codes])
