@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 JS_TOOLS := node_modules/.package-lock.json
 
-.PHONY: install demo test test-install test-cluster test-conda lint golden unchanged bench publish publish-benchmark figures
+.PHONY: install demo test test-quick test-install test-cluster test-conda lint golden unchanged bench publish publish-benchmark figures
 
 # Makes an empty environment in the folder $(1).
 define environment
@@ -32,6 +32,12 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
+
+# A cross-section that compiles few kernels and starts no study. ONLY=tests/test_cli.py picks others.
+ONLY ?= $(patsubst %,tests/test_%.py,architecture core auto blanks evaluate measures runtime \
+	public_names user_tables price_files values encoding records)
+test-quick: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope $(ONLY)
 
 # The last commit, installed from a wheel and from git into an environment without torch.
 test-install:

@@ -1,7 +1,8 @@
-"""Files of format 1: results of the golden study, saved models, and saved cases.
+"""Files of every format: results of the golden study, saved models, and saved cases.
 
 Release 1b07651 stored results.zip and MODELS. The rest were stored up to release aa5b48e, which
-also gave the recorded answers and saved the cases. No later release may store any of them again.
+also gave the recorded answers and saved the cases. Version 0.2.0 stored those in format2/.
+No later release may store any of them again.
 """
 
 import importlib
@@ -27,7 +28,8 @@ from tests.format1 import answers
 FOLDER = Path(__file__).parent / "format1"
 MODELS = ["tafa-plus", "planner", "tafa-interp", "sklearn"]
 LATER_MODELS = ["wide-default", "cegb", "curved-planner", "clinical", "repriced", "forest"]
-ANSWERS = {path.stem: json.loads(path.read_bytes()) for path in FOLDER.glob("answers/*.json")}
+SAVED = {path.stem: path for path in FOLDER.parent.glob("format*/*.tafa")}
+ANSWERS = {x.stem: json.loads(x.read_bytes()) for x in FOLDER.parent.glob("format*/answers/*.json")}
 # A move of a model whose prices have changed plans new policies, which the file does not hold.
 PLANNED_ANEW = [("repriced", "moved"), ("default-at-prices", "moved")]
 
@@ -143,7 +145,7 @@ def assert_alike(found, expected, place):
     ],
 )
 def test_a_saved_model_gives_its_recorded_answers(name, part):
-    model, recorded = tafa.load(FOLDER / f"{name}.tafa"), ANSWERS[name]
+    model, recorded = tafa.load(SAVED[name]), ANSWERS[name]
     assert_alike(getattr(answers, part)(model, recorded["questions"]), recorded[part], part)
 
 
@@ -157,7 +159,7 @@ def test_a_repriced_model_still_moves_to_each_goal(name):
 
 
 def test_every_saved_model_has_recorded_answers():
-    assert set(ANSWERS) == {path.stem for path in FOLDER.glob("*.tafa")}
+    assert set(ANSWERS) == set(SAVED)
 
 
 def test_a_model_from_a_file_still_reads_its_dates_units_and_decimal_commas(tmp_path):
