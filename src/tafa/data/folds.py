@@ -45,11 +45,6 @@ class Split(NamedTuple):
     def held(self) -> Array:
         return np.concatenate([fold.held for fold in self.folds])
 
-    @property
-    def holds_none_out(self) -> bool:
-        """Every row is the only one of its class, so the training rows must serve twice."""
-        return self.folds[0].held is self.folds[0].train
-
 
 def evidence_in(rows: Rows, task: Task) -> float:
     """Return the effective number of rows, which is less where the other classes are rare."""

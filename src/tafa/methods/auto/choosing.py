@@ -22,8 +22,6 @@ BISECTIONS = 9  # for the λ that meets a budget, which they find to about 2%
 # The mean of the folds can buy far less than each fold, where they disagree on how to start.
 # The held-out rows then say little about it.
 LEAST_COST_SHARE = 0.7
-# With costs of errors, few rows are costly. The loss that the best answers expect has less noise.
-EXPECTED_SHARE = 0.75
 ANY_STATE_WEIGHT = 0.1  # in a blend's fit, so that it suits a case with known values too
 LEAST_GUIDE_WEIGHT = 0.01  # in a regression, since only the guide's variance differs by case
 POWER_RANGE = 0.3, 2  # of that variance
@@ -80,19 +78,16 @@ class Chooser(NamedTuple):
             return Agent(rule.policy(member, shared.problem), Blend.of(used, mix))
 
         (costs,) = shared.problem.prices.cost(np.concatenate(bought, axis=1))
-        rewards = -(self._losses(mix.of(shared.problem.task, answers)) + self.lam * costs)
+        rewards = -(shared.losses(mix.of(shared.problem.task, answers)) + self.lam * costs)
         return Choice(agent(shared.whole), [agent(x.member) for x in shared.folds], rewards, rule)
 
     def _best(self, rules: list[Rule]) -> Rule | None:
         """Return the best rule that the mean of the folds can stand for, within the budget."""
         shared, task = self.shared, self.shared.problem.task
         bought = shared.purchases(rules)
-        losses = [self._losses(shared.usual_mix.of(task, each)) for each in shared.answers(bought)]
+        losses = [shared.losses(shared.usual_mix.of(task, each)) for each in shared.answers(bought)]
         costs = shared.problem.prices.cost(np.concatenate(bought, axis=1))
-        leads, measured = (
-            self._leads(-(losses + self.lam * costs)),
-            shared.held.mean(costs),
-        )
+        leads, measured = self._leads(-(losses + self.lam * costs)), shared.held.mean(costs)
         is_checked = np.zeros(len(rules), bool)
         while not is_checked[best := leads.argmax()]:
             (cost,) = shared.costs([rules[best]]) if shared.folds[1:] else measured[[best]]
@@ -117,15 +112,6 @@ class Chooser(NamedTuple):
         errors = errors or (SMALL_EVIDENCE if self.shared.folds[1:] else EVIDENCE)
         leads, held = rewards - rewards[0], self.shared.held
         return held.mean(leads) - errors * standard_error(leads, held.weights)
-
-    def _losses(self, predictions: Array) -> Array:
-        task = self.shared.problem.task
-        losses = task.loss(predictions, self.shared.held.y)
-        if task == task.plain:
-            return losses
-        truth = self.shared.with_everything
-        expected = task.uncertainty(truth) + task.divergence(truth, predictions)
-        return losses + EXPECTED_SHARE * (expected - losses)
 
     def _within_budget(self, rules: list[Rule]) -> list[Rule]:
         """Raise each rule's λ to about the least at which it keeps to the budget."""

@@ -17,6 +17,8 @@ FINE_RATE = 0.12  # of the trees that are grown for one rule
 # They see this share of the rows in other states too, since a case may come with known values or
 # lack a test. Known values move an adaptive rule far more than a fixed one.
 OTHER_STATES, OTHER_STATES_IF_FIXED = 0.25, 0.1
+# With costs of errors, few rows are costly. The loss that the best answers expect has less noise.
+EXPECTED_SHARE = 0.75
 
 
 @storable("auto-prepared")
@@ -64,6 +66,16 @@ class Prepared:
         """From the result of `purchases` to (rules, predictors, held-out rows, outputs)."""
         found = [_answers(fold, masks) for fold, masks in zip(self.folds, bought, strict=True)]
         return np.concatenate(found, axis=2).swapaxes(0, 1)
+
+    def losses(self, predictions: Array) -> Array:
+        """Return the held-out rows' losses, by which rules are compared."""
+        task = self.problem.task
+        losses = task.loss(predictions, self.held.y)
+        if task == task.plain:
+            return losses
+        truth = self.with_everything
+        expected = task.uncertainty(truth) + task.divergence(truth, predictions)
+        return losses + EXPECTED_SHARE * (expected - losses)
 
     def costs(self, rules: list[Rule]) -> Array:
         """Return the mean cost of each rule, for the mean of the folds."""

@@ -116,7 +116,7 @@ def _measured(shared: Prepared, tries: list[tuple[float, Rule]]) -> list[Spot]:
     bought = shared.purchases([rule for _, rule in tries])
     costs = mean(shared.problem.prices.cost(np.concatenate(bought, axis=1)))
     answers = (shared.usual_mix.of(task, each) for each in shared.answers(bought))
-    losses = (mean(Chooser(shared, 0)._losses(each)) for each in answers)
+    losses = (mean(shared.losses(each)) for each in answers)
     return [Spot(x[1], x[0], *found) for x, *found in zip(tries, costs, losses, strict=True)]
 
 
