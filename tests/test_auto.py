@@ -74,10 +74,13 @@ def test_a_walk_buys_what_the_policy_buys_under_the_evaluator(max_rounds):
         prices = Prices.of(price, {(1, 2): 1.0}, rng.choice([1.5, 3.5, np.inf]))
         problem = replace(shared.problem, prices=prices)
         rule = Rule(10 ** rng.uniform(-2.5, -1), *rng.choice([0, 0.5, 1], 2), rng.integers(3))
+        idle = rng.random(6) < 0.15
+        rule = rule._replace(idle=tuple(np.flatnonzero(idle)))
         policy, known = rule.policy(shared.whole, problem), rng.random((len(x), 6)) < 0.15
 
         numbers = (np.full(len(x), each, np.float32) for each in rule[:3])
-        rules = Rules(*numbers, np.tile(np.append(policy.opening, STOP), (len(x), 1)))
+        rows = (np.tile(each, (len(x), 1)) for each in (np.append(policy.opening, STOP), idle))
+        rules = Rules(*numbers, *rows)
         walker = Walker(policy.values, problem, shared.guide.inputs.of_whole(x), rules)
         expected = acquire(policy, problem, x, known).bought
         np.testing.assert_array_equal(walker.play(known), expected)

@@ -159,7 +159,10 @@ def test_each_real_table_fits_and_predicts(run, mirror, file, target, flags, lea
     again = [flag for flag in flags if flag == "--skip-bad-rows"]
     rows = json.loads(run("inspect", path, "--json", *again).out)["rows"]
     # A malformed row is answered all the same, if the model does not buy its bad value.
-    assert len(run("predict", "real", path, *again).out.splitlines()) - 1 in (rows, rows + len(again))
+    assert len(run("predict", "real", path, *again).out.splitlines()) - 1 in (
+        rows,
+        rows + len(again),
+    )
 
 
 @pytest.fixture(scope="module")

@@ -78,7 +78,8 @@ def _planner(simulation: Simulation) -> tuple[str, Callable[[float], Agent]]:
     point = max(simulation.curve.points, key=lambda each: each.usage.mean_cost)
     policy = getattr(point.agent.policy, "inner", point.agent.policy)
     if isinstance(policy, LookaheadPolicy):
-        free = replace(policy, opening=policy.opening[:0], is_fixed=False, fallbacks=[])
+        none = policy.opening[:0]
+        free = replace(policy, opening=none, is_fixed=False, idle=none, fallbacks=[])
         return point.method, lambda lam: replace(
             point.agent, policy=replace(free, lam=CAUTION * lam)
         )

@@ -88,6 +88,7 @@ class LookaheadPolicy(Policy):
     hope: float  # and in deciding whether to make it
     opening: Array  # the features that every case starts with
     is_fixed: bool  # whether a case stops after the opening, unless it cannot have all of that
+    idle: Array  # the features that it passes over, since the network overrates them
     # A case that cannot have one of these features follows the first such rule in place of this.
     fallbacks: list[Any] = field(default_factory=list)  # each a feature and a `LookaheadPolicy`
 
@@ -117,12 +118,14 @@ class LookaheadPolicy(Policy):
         values, left = self.values, state.rounds_left
         pending = None if left is None else bill.paid & ~state.bought
         worth = values.worth(*values.view(values.guide.inputs(state), self.lam, pending, left))
-        best = values.best_offer(worth, bill.offers, self.lam, self.foresight)
+        offers = bill.offers.copy()
+        offers[:, self.idle] = np.inf
+        best = values.best_offer(worth, offers, self.lam, self.foresight)
         chosen = np.arange(len(best)), best
         prospect = worth.prospect[chosen]
         if pending is not None and left != 1:
             prospect = prospect - worth.waiting * pending.any(axis=1)
-        pays = worth.gain[chosen] + self.hope * prospect > self.lam * bill.offers[chosen]
+        pays = worth.gain[chosen] + self.hope * prospect > self.lam * offers[chosen]
         return np.where(pays, best, STOP)
 
 

@@ -164,8 +164,8 @@ def _lookahead(policy: LookaheadPolicy) -> Data:
 
 
 def _rule(policy: LookaheadPolicy) -> Data:
-    numbers = {name: getattr(policy, name) for name in ("lam", "foresight", "hope", "opening")}
-    return {"isFixed": policy.is_fixed, **numbers}
+    names = "lam", "foresight", "hope", "opening", "idle"
+    return {"isFixed": policy.is_fixed} | {name: getattr(policy, name) for name in names}
 
 
 def _flowchart_step(chart: Flowchart, step: Step) -> Data:

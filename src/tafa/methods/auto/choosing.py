@@ -8,7 +8,7 @@ from tafa.core import Agent, Array
 from tafa.core.problem import standard_error
 from tafa.methods.auto.members import Member
 from tafa.methods.auto.prepared import Prepared
-from tafa.methods.auto.rules import SET_SIZES, Rule, adaptive_rules, fixed_rules
+from tafa.methods.auto.rules import BY_ABSENCE, SET_SIZES, Rule, adaptive_rules, fixed_rules
 from tafa.predictors.mixing import best_mix
 from tafa.runtime.blend import Blend, Mix
 from tafa.runtime.trees import BoostedTrees
@@ -18,6 +18,7 @@ from tafa.runtime.trees import BoostedTrees
 EVIDENCE, SMALL_EVIDENCE = 0.5, 1.2
 CLEARLY = 2  # standard errors by which a smaller set must trail, for the search to end there
 LAM_FACTORS = 1, 0.6, 1.7, 3.5  # A network may have put all its gains too low or too high.
+FIRSTS, MOST_IDLE = 3, 3  # features that are tried as the first purchase, and that are passed over
 BISECTIONS = 9  # for the λ that meets a budget, which they find to about 2%
 # The mean of the folds can buy far less than each fold, where they disagree on how to start.
 # The held-out rows then say little about it.
@@ -50,7 +51,7 @@ class Chooser(NamedTuple):
         lam = self.lam or shared.whole.values.lam_range[0] / 10
         rule = self._best(self._within_budget(adaptive_rules(shared.problem, lam, self.budget)))
         if rule and thorough and self.budget == np.inf:
-            rule = self._best([rule._replace(lam=rule.lam * factor) for factor in LAM_FACTORS])
+            rule = self._improved(rule)
         rules = rule, self._best(fixed_rules(shared.whole, lam, self.budget))
         finalists = [self.blended(each, thorough) for each in rules if each]
         if thorough:
@@ -63,8 +64,7 @@ class Chooser(NamedTuple):
         shared, lam = self.shared, self.lam or self.shared.whole.values.lam_range[0] / 10
         kinds = adaptive_rules(shared.problem, lam, np.inf)
         kinds += [Rule(lam, hope=0, opening=n, order=order) for n in (1, 2) for order in (0, 1)]
-        rule = self._best(kinds) or kinds[0]
-        return self._best([rule._replace(lam=rule.lam * x) for x in LAM_FACTORS]) or rule
+        return self._improved(self._best(kinds) or kinds[0])
 
     def blended(self, rule: Rule, with_own_trees: bool) -> Choice:
         """Return this rule, with the blend that answers best where it stops."""
@@ -95,6 +95,24 @@ class Chooser(NamedTuple):
             leads[best] -= np.inf if is_unfit else self.lam * abs(cost - measured[best])
             is_checked[best] = True
         return rules[best] if leads[best] > -np.inf else None
+
+    def _improved(self, rule: Rule) -> Rule:
+        """Try the rule at other λ, with another first purchase, and without some purchase.
+
+        With costs of errors a rule trusts its prospects in full. A cheap test of no use then looks
+        about as good as the best, since all that could be had before it can be had after it too.
+        """
+        shared, problem = self.shared, self.shared.problem
+        firsts = shared.whole.orders[BY_ABSENCE, :FIRSTS].tolist()
+        tries = [rule._replace(lam=rule.lam * factor) for factor in LAM_FACTORS]
+        tries += [rule._replace(opening=1, start=(first,)) for first in firsts]
+        rule = self._best(tries) or rule
+        for _ in range(0 if problem.task == problem.task.plain else MOST_IDLE):
+            tries = [rule._replace(idle=(*rule.idle, each)) for each in shared.commonest(rule)]
+            if (better := self._best([rule, *tries]) or rule) == rule:
+                break
+            rule = better
+        return rule
 
     def _trimmed(self, best: Choice) -> Choice:
         """Try smaller sets where trees give most of the answer, as rough trees underrate them."""

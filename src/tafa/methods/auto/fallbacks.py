@@ -12,7 +12,6 @@ from tafa.methods.auto.choosing import Choice, Chooser
 from tafa.methods.auto.prepared import Prepared
 from tafa.methods.auto.rules import MARKUP
 
-MOST_TESTS, LEAST_SHARE = 6, 0.05  # A policy relies on a test that it buys for this share of cases.
 PROHIBITIVE = 1e6  # times the price of everything
 
 
@@ -20,17 +19,14 @@ def with_fallbacks(chooser: Chooser, choice: Choice) -> Choice:
     shared, problem = chooser.shared, chooser.shared.problem
     if problem.task == problem.task.plain:
         return choice
-    (bought,) = np.concatenate(shared.purchases([choice.rule]), axis=1)
-    shares, prices, fallbacks = shared.held.mean(bought.T), problem.prices, []
+    prices, fallbacks = problem.prices, []
     lam = chooser.lam if chooser.budget == np.inf else choice.rule.lam / MARKUP
-    for feature in np.argsort(-shares * (prices.alone > 0), kind="stable")[:MOST_TESTS].tolist():
-        if shares[feature] >= LEAST_SHARE and prices.alone[feature]:
-            price = np.where(
-                np.arange(len(shares)) == feature, PROHIBITIVE * prices.total, prices.price
-            )
-            without = replace(prices, price=price, cap=min(prices.cap, prices.total))
-            folds = [replace(x, problem=replace(x.problem, prices=without)) for x in shared.folds]
-            rule = Chooser(Prepared(folds, shared.whole), lam).best_rule()
-            fallbacks.append([feature, rule.policy(shared.whole, folds[0].problem)])
+    for feature in shared.commonest(choice.rule):
+        price = prices.price.copy()
+        price[feature] = PROHIBITIVE * prices.total
+        without = replace(prices, price=price, cap=min(prices.cap, prices.total))
+        folds = [replace(x, problem=replace(x.problem, prices=without)) for x in shared.folds]
+        rule = Chooser(Prepared(folds, shared.whole), lam).best_rule()
+        fallbacks.append([feature, rule.policy(shared.whole, folds[0].problem)])
     policy = replace(choice.rule.policy(shared.whole, problem), fallbacks=fallbacks)
     return choice._replace(agent=replace(choice.agent, policy=policy))

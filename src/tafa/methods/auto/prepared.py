@@ -19,6 +19,7 @@ FINE_RATE = 0.12  # of the trees that are grown for one rule
 OTHER_STATES, OTHER_STATES_IF_FIXED = 0.25, 0.1
 # With costs of errors, few rows are costly. The loss that the best answers expect has less noise.
 EXPECTED_SHARE = 0.75
+MOST_COMMON, LEAST_SHARE = 6, 0.05  # A rule relies on a test that it buys for this share of cases.
 
 
 @storable("auto-prepared")
@@ -61,6 +62,13 @@ class Prepared:
     def purchases(self, rules: list[Rule]) -> list[Array]:
         """Return what the held-out rows of each fold buy, as (rules, rows, features)."""
         return [purchases(x.member, x.problem, x.problem.valid.x, rules) for x in self.folds]
+
+    def commonest(self, rule: Rule) -> list[int]:
+        """Return the features with a price that this rule buys most often."""
+        (bought,) = np.concatenate(self.purchases([rule]), axis=1)
+        shares = self.held.mean(bought.T) * (self.problem.prices.alone > 0)
+        order = np.argsort(-shares, kind="stable")[:MOST_COMMON]
+        return order[shares[order] >= LEAST_SHARE].tolist()
 
     def answers(self, bought: list[Array]) -> Array:
         """From the result of `purchases` to (rules, predictors, held-out rows, outputs)."""

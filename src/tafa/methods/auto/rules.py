@@ -25,14 +25,16 @@ class Rule(NamedTuple):
     order: int = BY_ABSENCE
     is_fixed: bool = False
     dearest: float = np.inf  # dearer features are left out of the opening
+    start: tuple[int, ...] = ()  # an order of its own, which all the folds then share
+    idle: tuple[int, ...] = ()
 
     def policy(self, member: Member, problem: Problem) -> LookaheadPolicy:
-        order, prices = member.orders[self.order], problem.prices
+        order, prices = np.array(self.start or member.orders[self.order]), problem.prices
         opening = order[prices.alone[order] <= min(self.dearest, prices.limit)][: self.opening]
         sets = prices.with_prerequisites(prefixes(opening, len(prices.price))[1:])
         opening = opening[prices.cost(sets) <= prices.limit]
-        numbers = self.lam, self.foresight, self.hope
-        return LookaheadPolicy(member.values, *numbers, opening, self.is_fixed)
+        numbers, idle = (self.lam, self.foresight, self.hope), np.array(self.idle, int)
+        return LookaheadPolicy(member.values, *numbers, opening, self.is_fixed, idle)
 
 
 def adaptive_rules(problem: Problem, lam: float, dearest: float) -> list[Rule]:
@@ -72,6 +74,9 @@ def purchases(member: Member, problem: Problem, x: Array, rules: list[Rule]) -> 
         places[: len(opening)] = opening
     numbers = np.array([[rule.lam, rule.foresight, rule.hope] for rule in rules], np.float32)
     lam, foresight, hope = numbers.T.repeat(len(x), axis=1)
-    of_cases = Rules(lam, foresight, hope, padded.repeat(len(x), axis=0))
+    idle = np.array([np.isin(np.arange(len(problem.features)), rule.idle) for rule in rules])
+    of_cases = Rules(
+        lam, foresight, hope, *(each.repeat(len(x), axis=0) for each in (padded, idle))
+    )
     inputs = np.tile(member.values.guide.inputs.of_whole(x), (len(rules), 1))
     return Walker(member.values, problem, inputs, of_cases).play().reshape(len(rules), len(x), -1)

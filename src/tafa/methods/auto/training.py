@@ -118,7 +118,7 @@ class Trainer:
         first = self.order[:LONGEST_OPENING]
         opening = np.where(np.arange(len(first)) < lengths[:, None], first, STOP)
         numbers = np.array([lams, np.full(cases, foresight), np.full(cases, hope)], np.float32)
-        rules = Rules(numbers[0], numbers[1], numbers[2], opening)
+        rules = Rules(numbers[0], numbers[1], numbers[2], opening, np.zeros((cases, count), bool))
         shares = (
             (rng.random(cases) < KNOWN_SHARE) * rng.random(cases) * min(MOST_KNOWN / count, 0.5)
         )

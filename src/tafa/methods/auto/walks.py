@@ -21,6 +21,7 @@ class Rules(NamedTuple):
     foresight: Array
     hope: Array
     opening: Array  # (cases, longest) padded with STOP
+    idle: Array  # (cases, features) a mask
 
 
 class Position(NamedTuple):
@@ -93,6 +94,7 @@ class Walker(NamedTuple):
         view, uncertainty = values.view(self.shown(at.case, at.seen), lam, pending, at.rounds_left)
         worth = values.worth(view, uncertainty)
         offers = self.problem.prices.offers(at.bought | self.barred, at.paid)
+        offers[self.rules.idle[at.case]] = np.inf
         best = values.best_offer(worth, offers, lam[:, None], foresight[:, None])
         chosen, waiting = (np.arange(len(best)), best), worth.waiting * at.can_wait
         surplus, prospect = worth.gain[chosen] - lam * offers[chosen], worth.prospect[chosen]

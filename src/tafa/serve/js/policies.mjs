@@ -14,7 +14,7 @@ const TINY = single(1e-4); // keeps the logarithm of a sure belief finite
  * @param {LookaheadData} data @param {import("./networks.mjs").Committee} guide
  * @returns {Policy} */
 export function lookaheadOf(data, guide, network = networkOf(data.network)) {
-  const { lam, foresight, hope, opening, blindLoss } = data;
+  const { lam, foresight, hope, opening, idle, blindLoss } = data;
   const count = guide.features.length;
   const fallbacks = data.fallbacks.map((rule) =>
     lookaheadOf({ ...data, ...rule, fallbacks: [] }, guide, network),
@@ -71,10 +71,11 @@ export function lookaheadOf(data, guide, network = networkOf(data.network)) {
 
     const pending = paid.map((is, j) => is & ~state.bought[j]);
     const worth = worthOf(state, pending);
-    const best = argmax(offers.map((offer, j) => rankOf(worth[j], worth[count + j], offer)));
+    const open = offers.map((offer, j) => (idle.includes(j) ? Infinity : offer));
+    const best = argmax(open.map((offer, j) => rankOf(worth[j], worth[count + j], offer)));
     const mayWait = state.roundsLeft !== 1 && pending.includes(1);
     const prospect = worth[count + best] - (mayWait ? worth[2 * count] : 0);
-    return worth[best] + hope * prospect > lam * offers[best] ? best : STOP;
+    return worth[best] + hope * prospect > lam * open[best] ? best : STOP;
   };
 }
 

@@ -239,6 +239,7 @@ interface Rule {
   hope: number;
   opening: number[];
   isFixed: boolean;
+  idle: number[];
 }
 
 interface LookaheadData extends Rule {
