@@ -63,7 +63,7 @@ def test_the_recall_holds_on_new_rows_after_every_move(settings, tmp_path):
 def test_it_buys_for_the_cases_near_the_floor_and_not_for_those_at_even_odds():
     """At even odds the answer is safe already, while a risk of one in twenty may be a miss."""
     models = [
-        AcquisitionClassifier(lam=0.04, min_recall=each, random_state=0).fit(*table(1500, 0))
+        AcquisitionClassifier(lam=0.04, min_recall=each, random_state=0).fit(*table(3000, 0))
         for each in (None, {"died": 0.95})
     ]
     x = np.random.default_rng(0).normal(size=(2, 500, 5))
@@ -139,9 +139,7 @@ def test_drawn_values_are_less_evidence_and_the_recall_holds_with_the_tables_bla
         "cascade", lam=0.01, min_recall={"died": 0.9}, predictor="gaussian"
     )
     with pytest.raises(TafaError, match="too many of the tests that the policy needs are blank"):
-        model.fit(
-            np.where(rng.random(x.shape) < [0.85, 0, 0, 0, 0], np.nan, x * [3, 1, 1, 1, 1]), y
-        )
+        model.fit(np.where(rng.random(x.shape) < [0.85, 0, 0, 0, 0], np.nan, x)[:, [0, 4]], y)
     model.set_params(random_state=0).fit(np.where(rng.random(x.shape) < 0.3, np.nan, x), y)
     gappy = np.where(rng.random(NEW_X.shape) < 0.3, np.nan, NEW_X)
     assert (model.predict(gappy)[NEW_Y == "died"] == "died").mean() > 0.9
@@ -154,3 +152,13 @@ def test_it_says_when_the_guarantee_does_not_hold():
         fitted().evaluate(NEW_X[:2000] - 0.7, NEW_Y[:2000])
     with pytest.raises(TafaError, match="passes its budget, and only a new fit can certify"):
         fitted().at(budget=2).at(prices=[3] * 5)
+
+
+def test_a_test_that_is_mostly_blank_and_of_no_use_does_not_spoil_the_certificate():
+    x, y = table(1000, 0)
+    x[np.random.default_rng(1).random(len(x)) < 0.9, 4] = np.nan
+    prices = {"prices": [0, 1, 1, 1, 0], "panels": {"screen": (["x0", "x4"], 1)}}
+    model = AcquisitionClassifier(lam=0.001, min_recall={"died": 0.9}, random_state=0, **prices)
+    model.fit(x, y)
+    assert all("x4" in each for each in model.acquire(NEW_X[:50])["features"])
+    assert (model.predict(NEW_X)[NEW_Y == "died"] == "died").mean() > 0.9

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from tafa.core import Agent, Array, Problem, Rows, State, TafaError, Task
+from tafa.core import Agent, Array, Features, Predictor, Problem, Rows, State, TafaError, Task
 from tafa.core.decisions import DecisionTask, TiltedTask
-from tafa.data.cases.blanks import blanks_of, inflation
+from tafa.data.cases.blanks import MANY_BLANKS, blanks_of, inflation
 from tafa.data.folds import stratified
 from tafa.data.user.error_costs import class_number
 from tafa.evaluation.rollout import acquire
@@ -98,14 +98,14 @@ class Guarantee:
         is_drawn = blanks_of(features, self.recorded) & ~blanks_of(features, self.rows.x)
         for x in [self.rows.x, self.recorded][: 1 + is_drawn.any()]:
             bought = acquire(agent.policy, problem, x).bought if shown is None else shown
-            chances = agent.predictor.predict(State.reveal(features, x, bought))
-            worlds.append((self.target.bounded(chances), bought & is_drawn))
+            state = State.reveal(features, x, bought)
+            worlds.append((self.target.bounded(agent.predictor.predict(state)), state))
         floors: list[Any] = []
         for label in self.wanted:
             own, found = self.rows.y == label, []
-            rows = self.rows[own]
-            # The test that was drawn most often bounds what these cases can tell.
-            count = rows.evidence / inflation(rows.mean(worlds[0][1][own].T).max())
+            rows, state = self.rows[own], worlds[0][1][own]
+            drawn = is_drawn[own] & state.bought
+            count = rows.evidence / _inflation(agent.predictor, state, drawn, rows, features)
             for chances, _ in worlds:
                 is_taken = np.any([chances[own, other] >= x for other, x in floors], axis=0)
                 scores = np.where(is_taken, -1, chances[own, label])
@@ -161,6 +161,28 @@ def shaped(folds: list[Problem], guarantee: Guarantee) -> list[Problem]:
         scale = task.uncertainty(blind)[0] / tilted.uncertainty(blind)[0]
         tilted = TiltedTask(task.n_classes, weights=(tilts * scale).astype(np.float32))
     return [replace(fold, task=tilted) for fold in folds]
+
+
+def _inflation(
+    predictor: Predictor, state: State, drawn: Array, rows: Rows, features: Features
+) -> float:
+    """Return the factor by which the values that were `drawn` make these cases less evidence.
+
+    A test that is often blank counts only as far as the chances of their class rely on it.
+    """
+
+    def logs(blank: Array) -> Array:
+        x = np.where(blank[:, features.owner], np.nan, rows.x)
+        chances = predictor.predict(State.reveal(features, x, state.bought))
+        return np.log(chances[:, rows.y[0]] + 1e-6)
+
+    shares = rows.mean(drawn.T)
+    factor, usual = inflation(shares[shares < MANY_BLANKS].max(initial=0)), logs(drawn & False)
+    for feature in np.flatnonzero(shares >= MANY_BLANKS):
+        change = logs(drawn & (np.arange(len(shares)) == feature)) - usual
+        reliance = min(np.mean(change**2) / (shares[feature] * usual.var() + 1e-12), 1)
+        factor += reliance * (inflation(shares[feature]) - 1)
+    return min(factor, inflation(shares.max()))
 
 
 def _pilot(fold: Problem) -> Array:

@@ -8,7 +8,7 @@ from tafa.core import Agent, Array
 from tafa.core.problem import standard_error
 from tafa.methods.auto.members import Member
 from tafa.methods.auto.prepared import Prepared
-from tafa.methods.auto.rules import BY_ABSENCE, SET_SIZES, Rule, adaptive_rules, fixed_rules
+from tafa.methods.auto.rules import BY_ABSENCE, MARKUP, SET_SIZES, Rule, adaptive_rules, fixed_rules
 from tafa.predictors.mixing import best_mix
 from tafa.runtime.blend import Blend, Mix
 from tafa.runtime.trees import BoostedTrees
@@ -52,6 +52,9 @@ class Chooser(NamedTuple):
         rule = self._best(self._within_budget(adaptive_rules(shared.problem, lam, self.budget)))
         if rule and thorough and self.budget == np.inf:
             rule = self._improved(rule)
+        elif rule and self.budget < np.inf:
+            # A case that cannot have its fixed set goes on by λ, and so must keep the budget too.
+            lam = rule.lam / MARKUP
         rules = rule, self._best(fixed_rules(shared.whole, lam, self.budget))
         finalists = [self.blended(each, thorough) for each in rules if each]
         if thorough:
@@ -83,11 +86,12 @@ class Chooser(NamedTuple):
 
     def _best(self, rules: list[Rule]) -> Rule | None:
         """Return the best rule that the mean of the folds can stand for, within the budget."""
-        shared, task = self.shared, self.shared.problem.task
+        shared, task = self.shared.for_comparing, self.shared.problem.task
         bought = shared.purchases(rules)
         losses = [shared.losses(shared.usual_mix.of(task, each)) for each in shared.answers(bought)]
         costs = shared.problem.prices.cost(np.concatenate(bought, axis=1))
-        leads, measured = self._leads(-(losses + self.lam * costs)), shared.held.mean(costs)
+        leads = self._replace(shared=shared)._leads(-(losses + self.lam * costs))
+        measured = shared.held.mean(costs)
         is_checked = np.zeros(len(rules), bool)
         while not is_checked[best := leads.argmax()]:
             (cost,) = shared.costs([rules[best]]) if shared.folds[1:] else measured[[best]]

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from tafa.core import Array, Problem, Rows, State, storable
+from tafa.core.decisions import DecisionTask
+from tafa.data.folds import evidence_in
 from tafa.methods.auto.members import Fold, Member, grow_trees
 from tafa.methods.auto.pooling import mean_of
 from tafa.methods.auto.rules import Rule, purchases
@@ -19,6 +21,7 @@ FINE_RATE = 0.12  # of the trees that are grown for one rule
 OTHER_STATES, OTHER_STATES_IF_FIXED = 0.25, 0.1
 # With costs of errors, few rows are costly. The loss that the best answers expect has less noise.
 EXPECTED_SHARE = 0.75
+AMPLE, MOST_COMPARED = 300, 8000  # training rows for each column, and in all
 MOST_COMMON, LEAST_SHARE = 6, 0.05  # A rule relies on a test that it buys for this share of cases.
 
 
@@ -44,6 +47,22 @@ class Prepared:
     def typical(self) -> Rows:
         """The rows on which the cost of the mean of the folds is counted."""
         return Rows.join(self.problem.train, self.problem.valid) if self.folds[1:] else self.held
+
+    @cached_property
+    def for_comparing(self) -> "Prepared":
+        """With costs of errors, a few rare misses decide between two rules, so each row counts.
+
+        If the columns are so few that the models have little room to learn rows by heart, this
+        copy takes the training rows for held-out ones too.
+        """
+        (fold, *others), problem = self.folds, self.problem
+        is_ample = evidence_in(problem.train, problem.task) > AMPLE * len(problem.features.owner)
+        if others or not isinstance(problem.task, DecisionTask) or not is_ample:
+            return self
+        rows = Rows.join(problem.valid, problem.train[:MOST_COMPARED])
+        states = np.vstack([fold.held_states, fold.train_states[:MOST_COMPARED]])
+        fold = replace(fold, problem=replace(problem, valid=rows), held_states=states)
+        return Prepared([fold], self.whole)
 
     @cached_property
     def in_any_state(self) -> Array:
