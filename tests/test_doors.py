@@ -170,7 +170,7 @@ def test_a_value_far_outside_the_training_range_gets_a_warning(run):
     model, row = load("model"), written([[50] * 8], lambda ways: ways[0]).assign(weight=71000)
     for use in (lambda: model.start({"weight": 71000}), lambda: model.predict(row, ["weight"])):
         with pytest.warns(
-            UserWarning, match="71000 kg is far outside the training values, 40 kg to 140 kg"
+            UserWarning, match="71000 kg is far outside the training values, 40,5 kg to 140 kg"
         ):
             use()
     with warnings.catch_warnings(action="error"):

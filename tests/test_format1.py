@@ -59,7 +59,7 @@ def kinds_in(path):
     with np.load(path) as arrays:
         json.loads(
             arrays["manifest"].tobytes(),
-            object_hook=lambda x: found.add("fields" in x and x["kind"]),
+            object_hook=lambda x: found.add("fields" in x and x.get("kind", False)),
         )
     return found - {False}
 

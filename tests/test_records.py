@@ -215,7 +215,7 @@ def test_the_columns_of_error_costs_are_known_by_what_they_hold():
     Path("costs").write_text("yes,no,actual,remark\n100,0,no,checked\n0,1000,yes,\n")
     assert cost_table("costs", ["no", "yes"])[0].tolist() == [[0, 100], [1000, 0]]
     Path("costs").write_text("actual,no\nno,0\nyes,1000\n")
-    with pytest.raises(TafaError, match="the row of 'no': nothing is given for the class 'yes'"):
+    with pytest.raises(TafaError, match="the row of 'no': nothing is given for 'yes'"):
         cost_table("costs", ["no", "yes"])
 
 

@@ -32,7 +32,8 @@ def clinic_rules():
 def clinic_recall():
     wanted, real = np.transpose(_results()["recall"])
     return (
-        f"Of {len(real)} fits, {(real < wanted).sum()} had a lower recall on fresh cases than they guaranteed.\n"
+        f"Of {len(real)} fits, {(real < wanted).sum()} had a lower recall on fresh cases than "
+        "they guaranteed.\n"
         f"On average the recall was {100 * (real - wanted).mean():.1f} points above the guarantee."
     )
 
@@ -53,8 +54,9 @@ def clinic_alarms():
 def clinic_nightly():
     found = _results()["nightly"]
     return (
-        f"A million cases of 12 features took {found['seconds']:.0f} s in `next_round` for their {found['rounds']} rounds, "
-        f"where one `acquire` takes {found['acquire_seconds']:.0f} s.\nThe whole job needed {found['megabytes'] / 1000:.1f} GB."
+        f"A million cases of 12 features took {found['seconds']:.0f} s in `next_round` for their "
+        f"{found['rounds']} rounds, where one `acquire` takes {found['acquire_seconds']:.0f} s.\n"
+        f"The whole job needed {found['megabytes'] / 1000:.1f} GB."
     )
 
 
