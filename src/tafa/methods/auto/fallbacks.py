@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tafa.core.decisions import DecisionTask
 from tafa.methods.auto.choosing import Choice, Chooser
 from tafa.methods.auto.prepared import Prepared
 from tafa.methods.auto.rules import MARKUP
@@ -16,8 +17,8 @@ PROHIBITIVE = 1e6  # times the price of everything
 
 
 def with_fallbacks(chooser: Chooser, choice: Choice) -> Choice:
-    shared, problem = chooser.shared, chooser.shared.problem
-    if problem.task == problem.task.plain:
+    shared, problem = chooser.shared.on_few_rows(), chooser.shared.problem
+    if not isinstance(problem.task, DecisionTask):
         return choice
     prices, fallbacks = problem.prices, []
     lam = chooser.lam if chooser.budget == np.inf else choice.rule.lam / MARKUP

@@ -21,6 +21,7 @@ FINE_RATE = 0.12  # of the trees that are grown for one rule
 OTHER_STATES, OTHER_STATES_IF_FIXED = 0.25, 0.1
 # With costs of errors, few rows are costly. The loss that the best answers expect has less noise.
 EXPECTED_SHARE = 0.75
+ROUGH_EVIDENCE, FEWEST_ROWS = 500, 400  # among the held-out rows, for a rough comparison
 AMPLE, MOST_COMPARED = 300, 8000  # training rows for each column, and in all
 MOST_COMMON, LEAST_SHARE = 6, 0.05  # A rule relies on a test that it buys for this share of cases.
 
@@ -108,6 +109,17 @@ class Prepared:
         """Return the mean cost of each rule, for the mean of the folds."""
         problem, rows = self.problem, self.typical
         return rows.mean(problem.prices.cost(purchases(self.whole, problem, rows.x, rules)))
+
+    def on_few_rows(self) -> "Prepared":
+        """Return a copy with only as many held-out rows as it takes to tell rules apart roughly."""
+        held, folds = self.held, []
+        distinct = 1.0 if held.groups is None else len(np.unique(held.groups)) / len(held)
+        wanted = distinct * ROUGH_EVIDENCE / evidence_in(held, self.problem.task)
+        for fold in self.folds:
+            kept = slice(int(np.ceil(max(wanted, FEWEST_ROWS / len(held)) * len(fold.held_states))))
+            problem = replace(fold.problem, valid=fold.problem.valid[kept])
+            folds.append(replace(fold, problem=problem, held_states=fold.held_states[kept]))
+        return Prepared(folds, self.whole)
 
     def capped(self, cap: float) -> "Prepared":
         """Return a copy with another cap on the cost of a case."""

@@ -1,6 +1,5 @@
 """Finds the policies of a whole curve in a few batches, which is far quicker than one by one."""
 
-from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tafa.core import Agent
-from tafa.data.folds import evidence_in
 from tafa.methods.auto.choosing import LEAST_COST_SHARE, Choice, Chooser
 from tafa.methods.auto.members import Member
 from tafa.methods.auto.prepared import Prepared
@@ -19,7 +17,6 @@ ANCHORS = 4  # λ from which the others are found
 PASSES, TRIES = 2, 8  # Each pass shares its tries among the widest gaps in cost.
 LEAP, LEAP_FACTORS = 1.8, (0.4, 0.55, 0.7, 0.85, 1.0, 1.25)  # in cost, and then on the leap's λ
 MOST_POINTS = 16
-EVIDENCE, FEWEST_ROWS = 500, 400  # in the held-out rows on which the rules are compared
 
 
 class Spot(NamedTuple):
@@ -33,7 +30,7 @@ class Spot(NamedTuple):
 
 def sweep(whole: Prepared, only_fixed: bool) -> list[tuple[float, Choice, Choice]]:
     """Return policies from the cheapest on, each with a λ that suits it and its best fixed set."""
-    shared = _on_few_rows(whole)
+    shared = whole.on_few_rows()
     adaptive = _adaptive(shared)
     costs, logs = np.transpose(sorted((x.cost, -np.log(x.lam)) for x in adaptive))
     fixed = []
@@ -52,21 +49,6 @@ def sweep(whole: Prepared, only_fixed: bool) -> list[tuple[float, Choice, Choice
         (lam, choice(spot.rule), choice(min(fixed, key=lambda x: x.loss + lam * x.cost).rule))
         for lam, spot in zip(lams, spots, strict=True)
     ]
-
-
-def _on_few_rows(shared: Prepared) -> Prepared:
-    """Keep only as many held-out rows as it takes to tell the rules apart roughly."""
-    held = shared.held
-    distinct = 1.0 if held.groups is None else len(np.unique(held.groups)) / len(held)
-    share = max(
-        distinct * EVIDENCE / evidence_in(held, shared.problem.task), FEWEST_ROWS / len(held)
-    )
-    folds = []
-    for fold in shared.folds:
-        kept = slice(int(np.ceil(share * len(fold.held_states))))
-        problem = replace(fold.problem, valid=fold.problem.valid[kept])
-        folds.append(replace(fold, problem=problem, held_states=fold.held_states[kept]))
-    return Prepared(folds, shared.whole)
 
 
 def _adaptive(shared: Prepared) -> list[Spot]:
