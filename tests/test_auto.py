@@ -211,9 +211,10 @@ def test_a_budget_just_below_the_one_good_test_is_nearly_spent_on_the_cases_in_d
         x, _, rng = table(rows, seed, 4)
         y = x[:, 0] + rng.logistic(size=rows) > 1
         x[:, 1] = 2 * y - 1 + 0.2 * x[:, 1]
+        x[:, 2] += y  # It is a decoy, which the budget could buy for all.
         return labelled(x, y)
 
-    shared, rows = Auto().learn(folds_of(ward(800, 0), [1, 22, 1, 1]), 0), ward(3000, 1)
+    shared, rows = Auto().learn(folds_of(ward(800, 0), [1, 22, 12, 1]), 0), ward(3000, 1)
     log = run(shared, rows, 0, budget=20)
     assert 18 < log.cost.mean() < 20.5
     assert rows.x[~log.bought[:, 1], 0].mean() < -0.8  # These are the least likely to be ill.

@@ -11,6 +11,7 @@ from tafa.runtime.lookahead import LookaheadPolicy
 from tafa.templates.fixed import prefixes
 
 MARKUP = 1.2  # on λ, since the best of many estimated gains is too high
+CHEAP = 0.25  # of a budget
 SET_SIZES = 0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 22, 32, 45, 64, 1000  # of the fixed sets
 BY_SURVEY, BY_ABSENCE = 0, 1  # the rows of `Member.orders`
 
@@ -43,6 +44,9 @@ def adaptive_rules(problem: Problem, lam: float, dearest: float) -> list[Rule]:
     far_sighted, greedy = Rule(1.3 * lam, foresight=0.5, hope=1), Rule(lam, hope=0)
     rules = [usual, far_sighted, greedy, usual._replace(opening=1, order=BY_SURVEY)]
     rules += [usual._replace(opening=length) for length in (1, 2, 3)]
+    if problem.prices.alone.max() > dearest:
+        # The budget cannot buy that test for all, and cheap ones can tell who goes without.
+        rules += [usual._replace(opening=length, dearest=CHEAP * dearest) for length in (1, 3)]
     if problem.max_rounds or problem.task != problem.task.plain:
         # Few tests change a decision alone, and the gains do not say what to leave for later.
         return [Rule(lam, 1, 1, length, dearest=dearest) for length in (0, 1, 2)] + rules
