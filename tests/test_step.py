@@ -167,6 +167,7 @@ def variant(model, rng):
         hope=float(rng.choice([0, 0.5, 1, 2])),
         opening=rng.permutation(len(NAMES))[: rng.integers(3)],
         is_fixed=bool(rng.random() < 0.2),
+        idle=rng.permutation(len(NAMES))[: rng.integers(3)],
         fallbacks=[],
     )
     others = (replace(policy, hope=1.0, opening=rng.permutation(len(NAMES))[:1]) for _ in range(4))
