@@ -54,6 +54,20 @@ def test_a_helper_beside_the_plugin_is_part_of_it(digest):
     assert digest() == digest(helper="SIZE = 2  # two") != digest(helper="SIZE = 3")
 
 
+@pytest.mark.parametrize(("folder", "counts"), [("project", True), ("site-packages", False)])
+def test_a_package_elsewhere_is_part_of_it_unless_it_is_installed(
+    digest, tmp_path, monkeypatch, folder, counts
+):
+    (package := tmp_path / folder / "lab").mkdir(parents=True)
+    monkeypatch.syspath_prepend(package.parent)
+    (package / "__init__.py").write_text("from .sizes import SIZE")
+    found = set()
+    for size in (2, 3):
+        (package / "sizes.py").write_text(f"SIZE = {size}")
+        found.add(digest(helper="import json\nimport numpy\nfrom lab import SIZE"))
+    assert len(found) == 1 + counts
+
+
 def test_the_digest_is_the_same_in_every_version_of_python(digest):
     assert digest() == "e0f026327a15"
 

@@ -5,6 +5,7 @@ import hashlib
 import importlib.util
 import json
 import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -35,14 +36,15 @@ def digest(*parts: Any) -> str:
 
 @cache
 def own_code(module: str, package: str) -> str:
-    """A plug-in's module, and what it imports from the built-in `package` or from beside it."""
-    home = _root(module)
+    """Digest a plug-in's module, and what it imports from the built-in `package`.
+
+    A guest also answers for its own package, and for all that it imports from a working folder.
+    """
 
     def is_own(other: str) -> bool:
-        if other.startswith("tafa.") or other == "tafa":
+        if "tafa" in (_top(other), _top(module)):
             return other.startswith(f"{package}.")
-        is_installed = home is not None and home.name in ("site-packages", "dist-packages")
-        return _top(other) == _top(module) or (not is_installed and _root(other) == home)
+        return _top(other) == _top(module) or not _is_library(other)
 
     return digest(*source_files((module,), is_own).values())
 
@@ -138,6 +140,13 @@ def _is_docstring(node: Any) -> bool:
 
 def _top(module: str) -> str:
     return module.partition(".")[0]
+
+
+def _is_library(module: str) -> bool:
+    """An editable installation is none, since its files stay in their author's folder."""
+    if _top(module) in sys.stdlib_module_names or (root := _root(_top(module))) is None:
+        return True
+    return root.name in ("site-packages", "dist-packages")
 
 
 @cache
