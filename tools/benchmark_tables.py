@@ -29,9 +29,12 @@ def _standings():
 def benchmark_ranks():
     own, shared = (boards.mean_ranks(_standings(), shared) for shared in (False, True))
     rewards = [name for name in own if name.endswith("Reward")]
-    table = boards.as_text(own.join(shared[rewards].add_suffix(", common predictor")), 1)
-    times = _standings().typical_seconds("soft") * 1e6
-    return Table([*table.head, "µs a case"], [[*row, rounded(times[row[0]])] for row in table.rows])
+    return boards.as_text(own.join(shared[rewards].add_suffix(", common predictor")), 1)
+
+
+def benchmark_times():
+    times = boards.times(_standings()).map(rounded).reset_index()
+    return Table(list(times), times.to_numpy().tolist())
 
 
 def benchmark_leader():

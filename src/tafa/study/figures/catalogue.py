@@ -142,10 +142,8 @@ BENCHMARK_FIGURES = {
         "ranks.rank_and_time",
         "soft|hard",
         "Quality against decision time",
-        "The time is that of all purchases and the prediction for one case on one thread, as a "
-        "geometric mean over the datasets that all methods ran on. It measures these "
-        "implementations: gdfs, sefa, eddi, ol, cegb and random decide in NumPy, and most others "
-        "in compiled loops.",
+        "The time is that of all purchases and the prediction for each case of a batch, on one "
+        "thread. It is a geometric mean over the datasets that all methods ran on.",
         (STANDINGS,),
     ),
     "soft": Entry("multiples.soft", "soft", "Under a soft budget", CURVES, (STANDINGS,)),

@@ -76,16 +76,17 @@ def _diagram(
 
 def rank_and_time(results: Results) -> Figure:
     standings = Standings(results)
-    figure = Figure(figsize=(5.2 * len(standings.protocols), 4.4), layout="constrained")
+    figure = Figure(figsize=(5.2 * len(standings.protocols), 5), layout="constrained")
     panels, points = figure.subplots(1, len(standings.protocols), squeeze=False)[0], []
     for protocol, axes in zip(standings.protocols, panels, strict=True):
-        ranks, times = standings.mean_ranks(protocol), standings.typical_seconds(protocol)
+        ranks = standings.mean_ranks(protocol)
+        times = standings.typical_seconds(protocol, "batch_seconds_per_instance")
         points.append({method: (times[method], rank) for method, rank in ranks.items()})
         for method, point in points[-1].items():
             look = results.look(method)
             axes.plot(*point, color=look.colour, marker=look.marker, markersize=8)
         axes.set(title=PROTOCOLS[protocol] if len(ranks) else NO_RANKS, xscale="log")
-        axes.set(xlabel="seconds per case", ylabel="mean rank (1 is best)")
+        axes.set(xlabel="seconds per case, in a batch", ylabel="mean rank (1 is best)")
         axes.set_ylim(max(len(ranks), 1) + 0.5, 0.5)
         axes.margins(x=0.25)
         plain_log(axes.xaxis)
@@ -96,7 +97,11 @@ def rank_and_time(results: Results) -> Figure:
 
 
 def _label(axes: Axes, points: dict[str, tuple[float, float]], bold: list[str]) -> None:
-    """Each name takes the nearest place at which it covers and misleads the least."""
+    """Each name takes the nearest place at which it covers and misleads the least.
+
+    The longest go first, since they have the fewest places.
+    """
+    points = dict(sorted(points.items(), key=lambda named: -len(named[0])))
     centres, radius = np.array([axes.transData.transform(each) for each in points.values()]), 5
     taken = [Bbox([centre - radius, centre + radius]) for centre in centres]
     for own, (name, point) in enumerate(points.items()):
@@ -109,7 +114,7 @@ def _label(axes: Axes, points: dict[str, tuple[float, float]], bold: list[str]) 
             is_inside = axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)
             near_end = box.x0 if x > 0 else box.x1, box.intervaly.mean()
             is_misleading = np.linalg.norm(centres - near_end, axis=1).argmin() != own
-            faults.append(box.count_overlaps(taken) + is_misleading + 2 * (not is_inside))
+            faults.append(2 * box.count_overlaps(taken) + is_misleading + 4 * (not is_inside))
         x, y = LABEL_PLACES[np.argmin(faults)]
         label.set(position=(x, y), ha="left" if x > 0 else "right")
         taken.append(label.get_window_extent())

@@ -22,6 +22,7 @@ def page(standings: Standings, tables: Tables, figures: list[str]) -> str:
         ranks=texts["ranks"],
         shared_ranks=texts["ranks_common"],
         rewards={PROTOCOLS[protocol]: texts[protocol] for protocol in standings.protocols},
+        times=texts["times"],
         purchases=texts["purchases"],
         by_dataset=by_dataset,
         skips=[(*key, names.unique()) for key, names in skipped],

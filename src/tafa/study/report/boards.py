@@ -7,14 +7,15 @@ import pandas as pd
 from tafa.core.files import write_text
 from tafa.study.report.tables import Table, fixed
 from tafa.study.results.reading import Estimate
-from tafa.study.results.standings import MEASURES, PROTOCOLS, SHARED, Standings
+from tafa.study.results.standings import MEASURES, PROTOCOLS, SHARED, TIMES, Standings
 
 COLUMNS = MEASURES | {f"shared_{key}": f"{name}, common" for key, name in MEASURES.items()}
 POLICY_COLUMNS = [
     *("dataset", "method", "seed", "lam", "max_cost", "n_test", "cost", "acquisitions", "loss"),
     *(*MEASURES, *SHARED, "purchases_needed", "complete_share"),
-    *("seconds_per_instance", "fit_seconds", "is_borrowed"),
+    *("seconds_per_instance", "fit_seconds", "is_borrowed", "batch_seconds_per_instance"),
 ]
+TIME_UNITS = {"Seconds to train": 1, "µs a case in a batch": 1e6, "µs a case alone": 1e6}
 MARGIN = ", margin"  # ends the name of the column that holds half of another's 95% interval
 
 Tables = dict[str, tuple[pd.DataFrame, int]]  # by the name of its file, each with its decimals
@@ -65,6 +66,16 @@ def purchases(standings: Standings) -> pd.DataFrame:
     return pd.DataFrame(columns).sort_values(list(columns), kind="stable").rename_axis("Method")
 
 
+def times(standings: Standings) -> pd.DataFrame:
+    """Return each method's processor times under the first protocol, the best mean rank first."""
+    protocol = standings.protocols[0]
+    columns = {
+        name: factor * standings.typical_seconds(protocol, measure)
+        for measure, (name, factor) in zip(TIMES, TIME_UNITS.items(), strict=True)
+    }
+    return pd.DataFrame(columns).loc[standings.mean_ranks(protocol).index].rename_axis("Method")
+
+
 def as_text(frame: pd.DataFrame, digits: int = 3) -> Table:
     """A margin joins its value's cell."""
 
@@ -83,6 +94,7 @@ def every_table(standings: Standings) -> Tables:
     tables = {
         "ranks": (mean_ranks(standings), 1),
         "ranks_common": (mean_ranks(standings, shared=True), 1),
+        "times": (times(standings), 1),
         "purchases": (purchases(standings), 2),
     }
     for protocol in standings.protocols:

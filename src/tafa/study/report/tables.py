@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 # Cells hold numbers and names, and the only special character that a name may have is _.
-TO_LATEX = str.maketrans({"_": r"\_", "−": "$-$", "±": r"$\pm$"})
+TO_LATEX = str.maketrans({"_": r"\_", "µ": r"$\mu$", "−": "$-$", "±": r"$\pm$"})
 
 
 class Table(NamedTuple):

@@ -16,6 +16,8 @@ from tafa.study.results.reading import Estimate, Results
 BLOCKS = 40  # of test cases, over which two methods are paired
 PROTOCOLS = {"soft": "Soft budget", "hard": "Hard cap"}
 MEASURES = {"reward": "Reward", "accuracy": "Accuracy", "auroc": "AUROC", "macro_f1": "Macro-F1"}
+# The processor time of a policy's training, and of one case in a batch or alone.
+TIMES = "fit_seconds", "batch_seconds_per_instance", "seconds_per_instance"
 SHARED = [f"shared_{name}" for name in MEASURES]
 
 
@@ -52,7 +54,7 @@ class Standings:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """By protocol, dataset and method: means over the seeds and the λ or the caps."""
-        columns = [*MEASURES, *SHARED, "cost", "seconds_per_instance"]
+        columns = [*MEASURES, *SHARED, "cost", *TIMES]
         rows = self.policies[self.policies["protocol"] != ""]
         return rows.groupby(["protocol", "dataset", "method"], sort=False)[columns].mean()
 
@@ -73,9 +75,9 @@ class Standings:
         """The critical difference between two mean ranks by reward."""
         return critical_difference(len(self.ranks(protocol)), len(self.mean_ranks(protocol)))
 
-    def typical_seconds(self, protocol: str) -> pd.Series:
-        """Each method's time for a case, as a geometric mean over the datasets that all ran on."""
-        times = self.by_dataset(protocol, "seconds_per_instance")
+    def typical_seconds(self, protocol: str, measure: str) -> pd.Series:
+        """Return one of the `TIMES`, as a geometric mean over the datasets that all ran on."""
+        times = self.by_dataset(protocol, measure)
         return np.exp(np.log(times.dropna() if len(times.dropna()) else times).mean())
 
     def difference(self, protocol: str, dataset: str, ours: str, theirs: str) -> Estimate | None:
