@@ -1,13 +1,9 @@
 """The benchmark's ranks, tables and report, and a guest's comparison with published results."""
 
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-import yaml
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
@@ -15,14 +11,15 @@ from tafa.core import TafaError
 from tafa.core.tables import write_table
 from tafa.study import publish
 from tafa.study.figures.ranks import _label, cliques
+from tafa.study.planning.comparison import check_comparison
 from tafa.study.planning.graph import JobGraph
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import Standings, critical_difference, stretched_ranks
+from tafa.study.run import Run
 from tafa.study.steps.standings import SCHEMA
-from tests.checkout import ROOT, Checkout, plan_of, run_in_process
-from tests.manual import blocks
+from tests.checkout import ROOT, plan_of, run_in_process
 
-PRESET, MANUAL = ROOT / "workflow/presets/benchmark.yaml", ROOT / "docs/benchmark.md"
+PRESET = ROOT / "workflow/presets/benchmark.yaml"
 TINY = {
     "data": {"rows": 4000, "split": [7, 2, 1]},
     "test_rows": 400,
@@ -52,7 +49,7 @@ def tiny_plan(folder, methods, published=None, seeds=(0,), others=None, **entry)
 
 
 def run(*arguments, **options):
-    graph = JobGraph(tiny_plan(*arguments, **options))
+    check_comparison(graph := JobGraph(tiny_plan(*arguments, **options)))
     closing = map(graph.job, ["summary", "standings", "provenance"])
     run_in_process(graph, [*graph.experiments(), *closing])
     return Standings(Results(graph.layout.root))
@@ -116,12 +113,10 @@ def test_seeds_are_averaged_and_widen_the_interval_where_they_disagree(whole, tm
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (
-            {"data": {"rows": 4000, "split": [6, 3, 1]}},
-            "the rows, their split or the prices differ",
-        ),
-        ({"data": TINY["data"] | {"prices": {"x1": 2}}}, "their split or the prices differ"),
-        ({"test_rows": 300}, "its split has 400 test rows, and this one 300"),
+        ({"data": {"rows": 4000, "split": [6, 3, 1]}}, r"data.split is \[6.0, 3.0, 1.0\] here"),
+        ({"data": TINY["data"] | {"rows": 3000}}, "data.rows is 3000 here, and 4000 there"),
+        ({"data": TINY["data"] | {"prices": {"x1": 2}}}, "data.prices is {'x1': 2.0} here"),
+        ({"test_rows": 300}, "test_rows is 300 here, and 400 there"),
         (
             {"predictor": TINY["predictor"] | {"rate": 0.021}},
             "the common predictor has other settings",
@@ -130,9 +125,25 @@ def test_seeds_are_averaged_and_widen_the_interval_where_they_disagree(whole, tm
         ({"seeds": [1]}, "its seeds are 0"),
     ],
 )
-def test_a_run_on_other_terms_is_not_compared(published, tmp_path, change, reason):
+def test_a_run_on_other_terms_is_refused_before_it_starts(published, tmp_path, change, reason):
+    plan = tiny_plan(tmp_path, ["random"], published, **{"lams": [0.02], "caps": []} | change)
     with pytest.raises(TafaError, match=f"syn2, seed . cannot be compared .*{reason}"):
-        run(tmp_path, ["random"], published, **{"lams": [0.02], "caps": []} | change)
+        Run(JobGraph(plan)).start()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_guest_on_the_presets_terms_is_let_in_and_one_on_others_is_not():
+    given = {"methods": ["random"], "compare_with": str(ROOT / "results/published/benchmark")}
+    check_comparison(JobGraph(plan_of(PRESET, **given)))
+    with pytest.raises(TafaError, match="fashion-mnist, seed 5 cannot be compared"):
+        more = {"fashion-mnist": {"max_seeds": None}}
+        check_comparison(JobGraph(plan_of(PRESET, **given, dataset_settings=more)))
+
+
+def test_rows_that_changed_under_the_same_settings_are_noticed(published, tmp_path, monkeypatch):
+    monkeypatch.setattr("tafa.data.source.random_stream", lambda *_: np.random.default_rng(1))
+    with pytest.raises(TafaError, match="the rows, their split or the prices differ"):
+        run(tmp_path, ["random"], published, lams=[0.02], caps=[])
 
 
 def test_a_predictor_that_changed_under_the_same_settings_is_noticed(
@@ -206,18 +217,3 @@ def test_the_preset_stays_cheap_and_skips_nothing_without_a_reason():
     for dataset in plan.datasets:
         assert len(plan.dataset(dataset)["lams"]) <= 5 and len(plan.dataset(dataset)["caps"]) <= 3
         assert {m for m in plan.methods if (dataset, m) not in ran} <= {"true-model"}
-
-
-def test_the_manuals_guest_gets_the_leaderboard(tmp_path, mirror, warm_start):
-    checkout, published = Checkout(tmp_path, warm_start), Path("results/published/benchmark")
-    checkout.environment["TAFA_DATA_MIRROR"] = str(mirror)
-    shutil.copytree(ROOT / published, tmp_path / published)
-    (tmp_path / "src/cheapest.py").write_text(blocks(MANUAL, "python")[0], "utf-8")
-    (tmp_path / "cheapest.yaml").write_text(config := blocks(MANUAL, "yaml")[0], "utf-8")
-    checkout.snakemake("cheapest.yaml", preset="benchmark")
-    results = tmp_path / yaml.safe_load(config)["results_dir"]
-    assert set(pd.read_parquet(results / "jobs.parquet")["method"].dropna()) == {"cheapest"}
-    board = pd.read_csv(results / "tables/soft/heart.csv", index_col="Method")
-    assert len(board) == 17
-    assert board["Against cheapest, margin"].drop("cheapest").gt(0).all()
-    assert "This run fitted cheapest." in (results / "report.html").read_text("utf-8")

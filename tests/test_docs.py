@@ -16,11 +16,11 @@ from tests.warm_start import CLIENT
 BIN = Path(sys.executable).parent
 # Commands that run the study, the tests or an install are only planned.
 DRY = {r"^make ": f"make -n -C '{ROOT}' ", r"^pip ": "echo "}
+# test_joining.py runs torch.md, from a wheel.
+WITH_EXAMPLES = [x for x in PAGES if blocks(x, "(?:sh|python)") and x.name != "torch.md"]
 
 
-@pytest.mark.parametrize(
-    "page", [x for x in PAGES if blocks(x, "(?:sh|python)")], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_the_commands_and_then_the_python_examples_run(page, tmp_path, request, monkeypatch):
     if blocks(page, "sh"):
         run_commands(page, tmp_path, request)

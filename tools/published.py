@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pandas as pd
-import yaml
-from snakemake.utils import update_config
 
+from tafa.study.planning.config import merged, read_config
 from tafa.study.planning.graph import JobGraph
 from tafa.study.planning.plan import Plan
 from tafa.study.results.layout import Cell, Point
@@ -26,11 +25,7 @@ def benchmark_plan() -> Plan:
 
 def config_of(*presets: Path, **overrides: object) -> dict:
     """`config.yaml`, with the rest merged into it as Snakemake does."""
-    config: dict = {}
-    for path in (ROOT / "config.yaml", *presets):
-        update_config(config, yaml.safe_load(path.read_text("utf-8")))
-    update_config(config, overrides)
-    return config
+    return merged(read_config(ROOT / "config.yaml", *presets), overrides)
 
 
 def published_jobs(results: Results) -> dict[tuple[str, Cell], dict]:

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from tafa.core import TafaError
 from tafa.core.files import drop_scratch
@@ -21,12 +21,20 @@ class Run:
         self.graph, self.root = graph, graph.layout.root
         self._lock = FileLock(self.root / ".lock", blocking=False, thread_local=False)
 
-    def start(self) -> None:
-        """Take the results folder, until this process ends, and clear what a killed run left."""
+    def lock(self) -> AcquireReturnProxy:
+        """Take the results folder, for a `with` block or else until this process ends."""
         try:
-            self._lock.acquire()
+            return self._lock.acquire()
         except Timeout:
             raise TafaError(f"another run is writing to {self.root}") from None
+
+    def start(self) -> None:
+        """Refuse a run whose end would be refused, and clear what a killed run left."""
+        if self.graph.plan.is_benchmark:
+            from tafa.study.planning.comparison import check_comparison  # It loads pandas.
+
+            check_comparison(self.graph)
+        self.lock()
         drop_stale_kernels()
         shutil.rmtree(self.root / "partial", ignore_errors=True)
         # Other runs may be alive in folders of their own below this one, as the presets' are.

@@ -19,13 +19,14 @@ class Environment:
         self,
         setup: Setup,
         lam: float,
-        first: int,
-        size: int,
-        rng: np.random.Generator,
+        first: int = NONE,
+        size: int = 256,
+        rng: np.random.Generator | None = None,
         shaping: bool = False,
     ) -> None:
         self.problem, self.predictor = setup.problem, setup.predictor
-        self.lam, self.first, self.rng, self.shaping = lam, first, rng, shaping
+        self.lam, self.first, self.shaping = lam, first, shaping
+        self.rng = rng or setup.rng("environment")
         self.stop = len(self.problem.features)
         self.rows = np.zeros(size, np.int64)
         self.episodes = Episodes(

@@ -1,8 +1,11 @@
 """Checks the merged config before any job starts. docs/configuration.md explains each key."""
 
 from dataclasses import MISSING, fields, is_dataclass
+from functools import reduce
+from pathlib import Path
 from typing import Annotated, Any, NotRequired, Required
 
+import yaml
 from pydantic import Field, PlainValidator, TypeAdapter
 from typing_extensions import TypedDict
 
@@ -110,6 +113,19 @@ DATA_KEYS = {
     key: setting_types(DataSettings, in_config=True)[key]
     for key in ("source", "module", "split", "split_by_group", "first_feature", "max_cost")
 } | {"prices": mapping_or(dict[str, Amount], str), "panels": dict[str, Panel]}
+
+
+def read_config(*files: Path) -> dict[str, Any]:
+    """Read the files, and lay each over those before it."""
+    return reduce(merged, (yaml.safe_load(file.read_bytes()) for file in files), {})
+
+
+def merged(base: Any, over: Any) -> Any:
+    """Mappings merge key by key, as in Snakemake, and any other value is replaced."""
+    if not isinstance(over, dict):
+        return over
+    base = base if isinstance(base, dict) else {}
+    return base | {key: merged(base.get(key), value) for key, value in over.items()}
 
 
 def validate(given: dict[str, Any]) -> dict[str, Any]:

@@ -104,16 +104,24 @@ class JobGraph:
 
     def experiments(self) -> list[Job]:
         """The jobs from `prepare` to `timing`. Each comes after its parents."""
+        return [job for job in self.leading_to(self.job("summary")) if job.cell.dataset]
+
+    def leading_to(self, last: Job) -> list[Job]:
+        """Return this job and all that it needs, each after its parents."""
         found: dict[Job, None] = {}
 
         def visit(job: Job) -> None:
-            for parent in job.parents:
-                if parent not in found and parent.step != "fetch":
+            if job not in found:
+                for parent in job.parents:
                     visit(parent)
-                    found[parent] = None
+                found[job] = None
 
-        visit(self.job("summary"))
+        visit(last)
         return list(found)
+
+    def predictor_digest(self, dataset: str) -> str:
+        module, fitter = self.plan.predictor(dataset)
+        return digest(module, _settings(fitter))
 
     def stage(self, rule: str, dataset: str) -> list[str]:
         """The files of one rule on one dataset, for the named targets."""
@@ -211,9 +219,8 @@ class JobGraph:
 
     def _standings(self) -> Job:
         plan, published = self.plan, self.plan.published
-        fitters = {name: plan.predictor(name) for name in plan.datasets}
         arguments = {
-            "predictors": {name: digest(m, _settings(x)) for name, (m, x) in fitters.items()},
+            "predictors": {name: self.predictor_digest(name) for name in plan.datasets},
             "skips": [(d, seed, m, why) for d, m, why in plan.skips for seed in plan.seeds_of(d)],
             "published": published and str(published),
         }

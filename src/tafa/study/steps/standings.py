@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tafa.core import Array, Predictor, Problem, TafaError, storage
+from tafa.core import Array, Predictor, Problem, storage
 from tafa.core.objective import reward
 from tafa.core.sampling import CHECK_ROWS, random_stream, random_subsets
 from tafa.core.tables import read_table, write_table
 from tafa.study.figures.catalogue import STANDINGS
+from tafa.study.planning.comparison import refusal
 from tafa.study.planning.fingerprints import digest
 from tafa.study.results.layout import Cell, Layout, Point
 from tafa.study.results.standings import BLOCKS
@@ -97,11 +98,8 @@ def _borrowed(own: pd.DataFrame, published: pd.DataFrame, folder: str) -> list[d
         if ours["lam"].isna().all() or set(known["method"]) <= set(ours["method"]):
             continue
         theirs = known[known["seed"] == seed]
-        if difference := _difference(ours, theirs, sorted(set(known["seed"]))):
-            raise TafaError(
-                f"{dataset}, seed {seed} cannot be compared with {folder}: {difference}. Use the "
-                "preset's settings, or pass `--config compare_with=null` to rank this run alone"
-            )
+        if difference := _difference(ours, theirs):
+            raise refusal(dataset, seed, folder, difference)
         points = _points(ours)
         for row in theirs[~theirs["method"].isin(ours["method"])].to_dict("records"):
             if pd.notna(row["skipped"]) or _point(row) in points:
@@ -113,19 +111,14 @@ def _points(rows: pd.DataFrame) -> set[Point]:
     return set(map(_point, rows.dropna(subset="lam").to_dict("records")))
 
 
-def _difference(ours: pd.DataFrame, theirs: pd.DataFrame, seeds: list[int]) -> str | None:
-    if theirs.empty:
-        return f"its seeds are {', '.join(map(str, seeds))}"
+def _difference(ours: pd.DataFrame, theirs: pd.DataFrame) -> str | None:
+    """Return what differs that the settings, which were compared at the start, could not show."""
     own, other = (rows.dropna(subset="lam").iloc[0] for rows in (ours, theirs))
     if own["split"] != other["split"]:
         return "the rows, their split or the prices differ"
     if own["n_test"] != other["n_test"]:
         return f"its split has {other['n_test']:.0f} test rows, and this one {own['n_test']:.0f}"
-    if own["predictor"] != other["predictor"]:
-        return "the common predictor has other settings"
     if abs(own["predictor_loss"] - other["predictor_loss"]) > PREDICTOR_TOLERANCE:
         losses = f"{own['predictor_loss']:.3f} here, and {other['predictor_loss']:.3f} there"
         return f"the common predictor differs, with a validation loss of {losses}"
-    if new := sorted(map(str, _points(ours) - _points(theirs))):
-        return f"it has no results at {', '.join(new)}"
     return None

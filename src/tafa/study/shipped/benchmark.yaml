@@ -1,0 +1,1 @@
+../../../../workflow/presets/benchmark.yaml
