@@ -7,8 +7,9 @@ import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
-from tafa.core import TafaError
+from tafa.core import TafaError, storage
 from tafa.core.tables import write_table
+from tafa.evaluation.rollout import validation_reward
 from tafa.study import publish
 from tafa.study.figures.ranks import _label, cliques
 from tafa.study.planning.comparison import check_comparison
@@ -16,8 +17,10 @@ from tafa.study.planning.graph import JobGraph
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import Standings, critical_difference, stretched_ranks
 from tafa.study.run import Run
-from tafa.study.steps.standings import SCHEMA
-from tests.checkout import ROOT, plan_of, run_in_process
+from tafa.study.selection import select
+from tafa.study.steps import report
+from tafa.study.steps.standings import SCHEMA, _chosen_from_grids
+from tests.checkout import ROOT, SMOKE, plan_of, run_in_process
 
 PRESET = ROOT / "workflow/presets/benchmark.yaml"
 TINY = {
@@ -30,12 +33,9 @@ TINY = {
 SKIP = "too <slow>"
 
 
-def tiny_plan(folder, methods, published=None, seeds=(0,), others=None, **entry):
-    entry = (
-        TINY
-        | {"methods": {"cae": {"skip": SKIP}, "static": {"tuning_steps": 0, "search_rows": 500}}}
-        | entry
-    )
+def tiny_plan(folder, methods, published=None, seeds=(0,), others=None, static=None, **entry):
+    static = {"tuning_steps": 0, "search_rows": 500} | (static or {})
+    entry = TINY | {"methods": {"cae": {"skip": SKIP}, "static": static}} | entry
     return plan_of(
         PRESET,
         datasets=["syn2", *(others or {})],
@@ -162,6 +162,74 @@ def test_a_dataset_that_a_guest_skips_is_listed(published, tmp_path):
     found = run(tmp_path, ["random"], published, others=skipped, caps=[])
     assert found.datasets == ["syn2"]
     assert found.rows.query("dataset == 'bank'")["skipped"].tolist() == [SKIP]
+
+
+@pytest.fixture(scope="module")
+def tuned(published, tmp_path_factory):
+    """A guest with a grid, of which one value is far too small."""
+    entry = {"static": {"grid": {"max_size": [1, 8]}}, "lams": [0.02]}
+    return run(tmp_path_factory.mktemp("tuned"), ["static"], published, **entry)
+
+
+def test_a_grid_is_chosen_from_by_validation_rows_and_shown_as_an_ablation(tuned):
+    own = tuned.policies.query("method == 'static'")
+    assert own["chosen"].tolist() == ["grid-max_size=8"] * 2 and tuned.newcomers == ["static"]
+    members = tuned.results.table("summary").groupby("max_cost", dropna=False, sort=False)
+    assert own["valid_reward"].tolist() == members["valid_reward"].max().tolist()
+    assert own["fit_seconds"].tolist() == pytest.approx(members["fit_seconds"].sum().tolist())
+    leads = {variant: lead for (*_, variant), lead in tuned.ablations().items()}
+    assert leads["grid-max_size=8"] == (0, 0) and sum(leads["grid-max_size=1"]) < 0
+    report.write_leaderboard(tuned.results, [])
+    assert "static/grid-max_size=1" in (tuned.results.folder / "report.html").read_text("utf-8")
+
+
+def test_the_test_rows_have_no_say_in_a_grid():
+    point = {"method": "mine", "lam": 0.1, "max_cost": None, "fit_seconds": 1}
+    rows = [point | {"variant": f"grid-{n}", "valid_reward": n, "reward": -n} for n in (1, 3, 2)]
+    assert [row["chosen"] for row in _chosen_from_grids(rows)] == ["grid-3"]
+
+
+def test_the_valid_reward_is_that_of_the_validation_rows(whole):
+    folder = whole.results.folder / "syn2/seed=0"
+    problem, agent = map(
+        storage.load, [folder / "problem.npz", folder / "static/main/lam=0.02/agent.npz"]
+    )
+    (found,) = whole.policies.query("method == 'static' and lam == 0.02")["valid_reward"]
+    assert found == pytest.approx(validation_reward(agent, problem, 0.02, TINY["test_rows"]))
+
+
+@pytest.mark.parametrize(
+    ("preset", "grid", "message"),
+    [
+        (PRESET, {"max_sise": [1]}, "max_sise.*max_size"),
+        (PRESET, {"max_size": []}, "grid.max_size"),
+        (PRESET, {"max_size": ["many"]}, "grid.max_size"),
+        (SMOKE, {"max_size": [1, 2]}, "only a benchmark can choose"),
+    ],
+)
+def test_a_bad_grid_is_refused(preset, grid, message):
+    with pytest.raises(TafaError, match=message):
+        plan_of(preset, methods=["static"], method_settings={"static": {"grid": grid}})
+
+
+def test_the_shares_bought_are_those_of_the_log(whole):
+    log = pd.read_parquet(
+        whole.results.folder / "syn2/seed=0/true-model/main/cap=5/rollouts.parquet"
+    )
+    (row,) = whole.policies.query("method == 'true-model' and max_cost == 5").to_dict("records")
+    bought = pd.DataFrame([np.isin(range(len(row["features"])), x) for x in log["features"]])
+    expected = 100 * bought.groupby(log["label"]).mean()
+    np.testing.assert_allclose(np.stack(row["bought_by_class"]), expected, atol=0.5)
+
+
+def test_figures_and_tables_are_made_for_chosen_methods(whole, tmp_path):
+    select(whole.results.folder, tmp_path, ["static", "true-model"])
+    assert list(pd.read_csv(tmp_path / "tables/soft.csv")["Method"]) == ["static", "true-model"]
+    assert {x.stem for x in tmp_path.rglob("*.pdf")} == {"ranks", "speed", "soft", "hard", "syn2"}
+    with pytest.raises(TafaError, match="did you mean 'static'"):
+        select(whole.results.folder, tmp_path, ["statc"])
+    with pytest.raises(TafaError, match="choose another folder"):
+        select(whole.results.folder, whole.results.folder, ["static"])
 
 
 def test_the_config_of_a_benchmark_is_checked(tmp_path):

@@ -44,10 +44,14 @@ def _multiples(standings: Standings, protocol: str, x: str, x_label: str) -> Fig
         points = own.assign(x=own[x], y=quality).groupby(
             ["method", "lam", "max_cost"], dropna=False
         )
-        curves = dict(list(points[["x", "y"]].mean().sort_values("x").groupby("method")))
+        means = points[["x", "y"]].mean().assign(low=points["y"].min(), high=points["y"].max())
+        curves = dict(list(means.sort_values("x").groupby("method")))
         for group, axes in zip(groups, panels, strict=True):
             for method, curve in curves.items():
                 axes.plot(curve["x"], curve["y"], **styles[method] if method in group else BACKDROP)
+                if method in group and results.only:
+                    band = {"color": styles[method]["color"], "alpha": 0.15, "linewidth": 0}
+                    axes.fill_between(curve["x"], curve["low"], curve["high"], **band)
             axes.grid(False)
         _zoom(panels[0], pd.concat(curves), zooms_x=protocol == "soft")
         panels[0].set_ylabel(f"{dataset}\n{name}")
@@ -56,6 +60,8 @@ def _multiples(standings: Standings, protocol: str, x: str, x_label: str) -> Fig
     for group, top, bottom in zip(groups, grid[0], grid[-1], strict=True):
         _legend(top, {method: styles[method] for method in group})
         bottom.set_xlabel(x_label)
+    if results.only:
+        figure.supxlabel("Bands span the seeds.", fontsize="small")
     figure.align_ylabels()
     return figure
 

@@ -10,7 +10,7 @@ from tafa.core import TafaError
 from tafa.data.datasets import source_of
 from tafa.study.planning.config import data_settings
 from tafa.study.planning.graph import JobGraph
-from tafa.study.results.layout import Point
+from tafa.study.results.layout import GRID, Point
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
 
@@ -65,7 +65,7 @@ def _other_rows(graph: JobGraph, dataset: str, theirs: dict[str, Any] | None) ->
 def _other_policies(graph: JobGraph, dataset: str, theirs: pd.DataFrame) -> str:
     if graph.predictor_digest(dataset) != theirs["predictor"].iloc[0]:
         return "the common predictor has other settings"
-    cells = graph.plan.cells_of(dataset)
+    cells = [x for x in graph.plan.cells_of(dataset) if x.variant.startswith(("main", GRID))]
     points = {str(each) for each in map(Point.of_row, theirs["lam"], theirs["max_cost"])}
-    new = sorted({cell.point for cell in cells if cell.variant == "main"} - points)
+    new = sorted({cell.point for cell in cells} - points)
     return f"it has no results at {', '.join(new)}" if new else ""

@@ -104,6 +104,7 @@ STUDY_KEYS = {
     "datasets": list[str],
     "skip": Annotated[str | None, NULL_AS_TEXT],
     "lams": list[Amount],
+    "grid": dict[str, list[Any]],
     "extra_caps": list[Amount],
     "leaf_sweep": list[Annotated[int, Field(ge=2)]],
     "test_rows": mapping_or(dict[Amount, Limit], Limit),
@@ -215,11 +216,10 @@ def _checked_predictor(entry: dict[str, Any], place: str) -> dict[str, Any]:
 def _methods_block(classes: dict[str, type[Method]], datasets: dict[str, str]) -> Any:
     blocks = {}
     for name, kind in classes.items():
-        types = (
-            _types(kind)
-            | STUDY_KEYS
-            | {"datasets": list[Annotated[str, one_of(datasets, "dataset")]]}
-        )
+        own = _types(kind)
+        grid = {key: Annotated[list[each], Field(min_length=1)] for key, each in own.items()}  # type: ignore[valid-type]
+        types = own | STUDY_KEYS | {"grid": block(grid, "setting")}
+        types["datasets"] = list[Annotated[str, one_of(datasets, "dataset")]]
         if "max_leaves" not in types:
             del types["leaf_sweep"]
         blocks[name] = block(types)

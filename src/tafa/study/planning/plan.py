@@ -1,8 +1,10 @@
 """What a config asks for: the cells of the study, and the settings of each."""
 
 import os
+import re
 from dataclasses import fields
 from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from tafa.methods.registry import METHODS
 from tafa.predictors import PREDICTORS
 from tafa.study.figures.catalogue import STANDINGS
 from tafa.study.planning import config as configs
-from tafa.study.results.layout import Cell, Layout, Point, join_folder
+from tafa.study.results.layout import GRID, Cell, Layout, Point, join_folder
 
 # For a dataset whose entry gives no λ: each times its mean price.
 DEFAULT_LAMS = {"lams": (0.002, 0.005, 0.01, 0.02, 0.04, 0.08), "tree_lams": (0.02,)}
@@ -45,6 +47,8 @@ class Plan:
             self.method(self.teacher(cell) or cell)  # refuses settings that conflict
         if self.is_benchmark:
             self._check_benchmark()
+        elif tried := next((x for x in self.cells if x.variant.startswith(GRID)), None):
+            raise TafaError(f"{tried.method} has a grid, which only a benchmark can choose from")
 
     @property
     def published(self) -> Path | None:
@@ -220,14 +224,17 @@ class Plan:
         points = [Point(lam) for lam in variant.lams]
         settings = self._settings(dataset, method)
         caps = [*settings.get("caps", []), *settings.get("extra_caps", [])]
-        if folder == "main" and caps and self._takes_caps(dataset, method):
+        is_ranked = folder.startswith(GRID) if settings.get("grid") else folder == "main"
+        if is_ranked and caps and self._takes_caps(dataset, method):
             points += [Point(cap=cap) for cap in caps]
         return list(dict.fromkeys(map(str, points)))
 
     def _variants(self, dataset: str, method: str) -> dict[str, tuple[str, Variant]]:
         """By folder, each with its sweep."""
         config = self._settings(dataset, method)
-        found = {"main": ("main", Variant("main", config["lams"]))}
+        grid = _grid(config.get("grid", {}), config["lams"])
+        found = {"main": ("main", Variant("main", [] if grid else config["lams"]))}
+        found |= {each.name: ("main", each) for each in grid}
         for sweep, variants in self.classes[method].variants(config).items():
             found |= {
                 join_folder(v.name, v.settings.get("max_leaves")): (sweep, v) for v in variants
@@ -246,3 +253,15 @@ class Plan:
             entry = self.entry(dataset, method) | dict(known[folder][1].settings)
             kind = METHODS.find(method, self.module(dataset, method))
             return kind(**{k: entry[k] for k in entry.keys() - configs.STUDY_KEYS})
+
+
+def _grid(values: dict[str, list[Any]], lams: list[float]) -> list[Variant]:
+    """Return a variant for each combination of the values, named after its settings."""
+    found: dict[str, Variant] = {}
+    for combination in product(*values.values()) if values else ():
+        settings = dict(zip(values, combination, strict=True))
+        words = "-".join(f"{key}={value}" for key, value in settings.items())
+        name = GRID + re.sub(r"[^A-Za-z0-9=.+-]+", "_", words)
+        if found.setdefault(name, Variant(name, lams, settings)).settings != settings:
+            raise TafaError(f"grid: two combinations would share the folder {name}")
+    return list(found.values())

@@ -23,6 +23,7 @@ def page(standings: Standings, tables: Tables, figures: list[str]) -> str:
         shared_ranks=texts["ranks_common"],
         rewards={PROTOCOLS[protocol]: texts[protocol] for protocol in standings.protocols},
         times=texts["times"],
+        ablations=texts.get("ablations"),
         purchases=texts["purchases"],
         by_dataset=by_dataset,
         skips=[(*key, names.unique()) for key, names in skipped],

@@ -1,5 +1,6 @@
 """The benchmark's tables. Each is one frame, which goes to the page, to CSV and to LaTeX."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ POLICY_COLUMNS = [
     *("dataset", "method", "seed", "lam", "max_cost", "n_test", "cost", "acquisitions", "loss"),
     *(*MEASURES, *SHARED, "purchases_needed", "complete_share"),
     *("seconds_per_instance", "fit_seconds", "is_borrowed", "batch_seconds_per_instance"),
+    *("valid_reward", "chosen"),
 ]
 TIME_UNITS = {"Seconds to train": 1, "µs a case in a batch": 1e6, "µs a case alone": 1e6}
 MARGIN = ", margin"  # ends the name of the column that holds half of another's 95% interval
@@ -66,6 +68,15 @@ def purchases(standings: Standings) -> pd.DataFrame:
     return pd.DataFrame(columns).sort_values(list(columns), kind="stable").rename_axis("Method")
 
 
+def ablations(standings: Standings) -> pd.DataFrame:
+    """Return each variant's lead over its method's ranked policies, on each dataset."""
+    columns: dict[str, dict[str, float]] = defaultdict(dict)
+    for (dataset, method, variant), lead in standings.ablations().items():
+        for name, value in zip((dataset, dataset + MARGIN), lead, strict=True):
+            columns[name][f"{method}/{variant}"] = value
+    return pd.DataFrame(columns).rename_axis("Variant")
+
+
 def times(standings: Standings) -> pd.DataFrame:
     """Return each method's processor times under the first protocol, the best mean rank first."""
     protocol = standings.protocols[0]
@@ -97,6 +108,8 @@ def every_table(standings: Standings) -> Tables:
         "times": (times(standings), 1),
         "purchases": (purchases(standings), 2),
     }
+    if len(leads := ablations(standings)):
+        tables["ablations"] = leads, 3
     for protocol in standings.protocols:
         tables[protocol] = rewards(standings, protocol), 3
         for dataset in standings.by_dataset(protocol).index:

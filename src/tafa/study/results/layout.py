@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+GRID = "grid-"  # starts the name of each variant that a grid of settings makes
+
 
 class Point(NamedTuple):
     """A point on the trade-off: a λ, or a cap on each case's cost, below which buying is free."""

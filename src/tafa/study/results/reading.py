@@ -17,6 +17,12 @@ from tafa.methods.registry import METHODS
 
 POLICY_KEYS = ["dataset", "method", "variant", "lam", "max_leaves", "in_leaf_sweep", "max_cost"]
 COMPARISON_KEYS = ["dataset", "method", "variant", "reference", "reference_variant"]
+# Older files lack these, which are then read as empty.
+LATER_COLUMNS = {
+    "summary": ("max_cost", "valid_reward"),
+    "jobs": ("max_cost",),
+    "standings": ("valid_reward", "chosen", "features", "bought_by_class"),
+}
 # For a method that declares no look, or whose module is not at hand.
 GUEST_COLOUR, GUEST_MARKERS = "#EE3377", "<>dH8"
 
@@ -30,12 +36,12 @@ class Estimate(NamedTuple):
 class Results:
     folder: Path  # a run's, or results/published
     guests: dict[str, str] = field(default_factory=dict)  # the modules of outside methods
+    only: tuple[str, ...] = ()  # the methods to read, if not all
 
     def table(self, name: str) -> pd.DataFrame:
         rows = read_table(self.folder / f"{name}.parquet").to_pandas()
-        if name in ("summary", "jobs") and "max_cost" not in rows:  # as in release 1b07651
-            rows["max_cost"] = np.nan
-        return rows
+        rows = rows.assign(**{x: np.nan for x in LATER_COLUMNS.get(name, ()) if x not in rows})
+        return rows[rows["method"].isin(self.only)] if self.only else rows
 
     @cached_property
     def methods(self) -> dict[str, type[Method]]:

@@ -32,7 +32,7 @@ class Standings:
     @cached_property
     def policies(self) -> pd.DataFrame:
         """By seed. One at λ = 0 with no cap belongs to neither protocol, as it has no budget."""
-        rows = self.rows[self.rows["skipped"].isna()]
+        rows = self.rows[self.rows["variant"] == "main"]
         protocol = [point.protocol for point in map(Point.of_row, rows["lam"], rows["max_cost"])]
         shared_reward = reward(rows["shared_loss"], rows["cost"], rows["lam"])
         return rows.assign(protocol=protocol, shared_reward=shared_reward)
@@ -85,22 +85,45 @@ class Standings:
         one, other = (self._by_seed.get((protocol, dataset, each), {}) for each in (ours, theirs))
         if ours == theirs or not (seeds := sorted(one.keys() & other.keys())):
             return None
-        leads = np.array([one[seed] - other[seed] for seed in seeds])
-        gaps, blocks = leads[:, 0], leads[:, 1:]
-        count = blocks.shape[1]
-        # `margin` takes the error over cases as known, and this one is estimated from few blocks.
-        widening = t.ppf(0.975, count - 1) / norm.ppf(0.975)
-        error = widening * blocks.std(axis=1, ddof=1).mean() / np.sqrt(count)
-        return Estimate(gaps.mean(), float(margin(error, pd.Series(gaps).std(), len(gaps))))
+        return _paired(np.array([one[seed] - other[seed] for seed in seeds]))
+
+    def ablations(self) -> dict[tuple[str, str, str], Estimate]:
+        """Return each variant's lead over its method, by dataset, method and variant.
+
+        It is a mean over the λ and the caps that the two share.
+        """
+        keys = ["dataset", "method", "seed", "lam", "max_cost"]
+        variants = self.rows[self.rows["skipped"].isna() & (self.rows["variant"] != "main")]
+        pairs = variants.merge(self.policies, on=keys, suffixes=("", "_main"))
+        return {
+            key: _paired(
+                np.array([_means(own) - _means(own, "_main") for _, own in rows.groupby("seed")])
+            )
+            for key, rows in pairs.groupby(["dataset", "method", "variant"], sort=False)
+        }
 
     @cached_property
     def _by_seed(self) -> dict[tuple[str, ...], dict[int, Array]]:
-        """A method's mean reward at each seed, followed by the same in each block."""
         found: dict[tuple[str, ...], dict[int, Array]] = {}
         for (*key, seed), rows in self.policies.groupby(["protocol", "dataset", "method", "seed"]):
-            blocks = np.stack(rows["reward_blocks"]).mean(axis=0)
-            found.setdefault(tuple(key), {})[seed] = np.r_[rows["reward"].mean(), blocks]
+            found.setdefault(tuple(key), {})[seed] = _means(rows)
         return found
+
+
+def _means(rows: pd.DataFrame, suffix: str = "") -> Array:
+    """Return the mean reward of these policies, followed by the same in each block."""
+    blocks = np.stack(rows[f"reward_blocks{suffix}"]).mean(axis=0)
+    return np.r_[rows[f"reward{suffix}"].mean(), blocks]
+
+
+def _paired(leads: Array) -> Estimate:
+    """Each row is a difference of two `_means` at one seed."""
+    gaps, blocks = leads[:, 0], leads[:, 1:]
+    count = blocks.shape[1]
+    # `margin` takes the error over cases as known, and this one is estimated from few blocks.
+    widening = t.ppf(0.975, count - 1) / norm.ppf(0.975)
+    error = widening * blocks.std(axis=1, ddof=1).mean() / np.sqrt(count)
+    return Estimate(float(gaps.mean()), float(margin(error, pd.Series(gaps).std(), len(gaps))))
 
 
 def stretched_ranks(scores: pd.DataFrame) -> pd.DataFrame:

@@ -15,6 +15,8 @@ from tafa.study.results.layout import Point
 from tafa.study.steps import Context
 from tafa.study.steps.fitting import load_given
 
+VALID_ROWS = 1000  # More would add much to the time of a slow policy.
+
 
 def rollout(job: Context, test_rows: int | None) -> dict[str, Any]:
     problem, common = load_given(job.layout, job.cell)
@@ -27,6 +29,7 @@ def rollout(job: Context, test_rows: int | None) -> dict[str, Any]:
     rows, index = test["rows"][:test_rows], test["index"][:test_rows]
 
     relevant = test.get("relevant")
+    valid = problem.valid[: min(test_rows or VALID_ROWS, VALID_ROWS)]
 
     evaluator.rollout(agent, problem, problem.valid[:2], fused=True)  # loads kernels, off the clock
     started = time.process_time()
@@ -65,6 +68,7 @@ def rollout(job: Context, test_rows: int | None) -> dict[str, Any]:
         **{f"shared_{name}": x for name, x in class_scores(task, shared, rows.y).items()},
         "shared_loss": float(columns["shared_loss"].mean()),
         **({} if relevant is None else purchases_needed(log.purchases, relevant[:test_rows])),
+        "valid_reward": evaluator.rollout(agent, problem, valid, fused=True).reward(lam),
         "reward_se": float(log.rewards(lam).std() / np.sqrt(len(rows))),
         "batch_seconds_per_instance": seconds / len(rows),
         **companions,

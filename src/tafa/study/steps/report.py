@@ -2,9 +2,13 @@
 
 import importlib
 import io
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import matplotlib
 import pyarrow as pa
+from matplotlib.figure import Figure
 from PIL import Image
 
 from tafa.core.files import atomic, write_text
@@ -37,12 +41,18 @@ def leaderboard(job: Context, figures: list[str], guests: dict[str, str]) -> Non
     write_leaderboard(Results(job.layout.root, guests), figures)
 
 
-def draw(results: Results, name: str) -> None:
+def draw(results: Results, name: str, folder: Path | None = None) -> None:
+    """Draw a figure of the catalogue, by default into the folder of its results."""
     entry = ENTRIES[name]
     function = getattr(importlib.import_module(entry.module), entry.function.partition(".")[2])
-    folder, picture = results.folder / "figures", io.BytesIO()
+    save_figure(partial(function, results), (folder or results.folder) / "figures", name)
+
+
+def save_figure(make: Callable[[], Figure], folder: Path, name: str) -> None:
+    """Make the figure in the common style, and save it as PDF and PNG."""
+    picture = io.BytesIO()
     with matplotlib.rc_context(STYLE):
-        drawn = function(results)
+        drawn = make()
         drawn.savefig(picture, format="png", dpi=150)
         drawn.set_layout_engine("none")  # laying it out is the slow part, and once is enough
         with atomic(folder / f"{name}.pdf") as scratch:

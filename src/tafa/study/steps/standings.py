@@ -4,6 +4,7 @@ It has the summary's row for each policy, with what a later run needs to be pair
 row with the reason for each method that was skipped.
 """
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ from tafa.core.tables import read_table, write_table
 from tafa.study.figures.catalogue import STANDINGS
 from tafa.study.planning.comparison import refusal
 from tafa.study.planning.fingerprints import digest
-from tafa.study.results.layout import Cell, Layout, Point
+from tafa.study.results.layout import GRID, Cell, Layout, Point, join_folder
+from tafa.study.results.reading import Results
 from tafa.study.results.standings import BLOCKS
 from tafa.study.steps import Context
 from tafa.study.steps.fitting import load_given
@@ -31,6 +33,8 @@ SCHEMA = pa.schema(
     | {"reward_blocks": pa.list_(pa.float32())}
     | dict.fromkeys(["split", "predictor", "skipped"], pa.string())
     | {"predictor_loss": pa.float64(), "classes": pa.int64(), "is_borrowed": pa.bool_()}
+    | {"chosen": pa.string(), "features": pa.list_(pa.string())}
+    | {"bought_by_class": pa.list_(pa.list_(pa.uint8()))}
 )
 
 
@@ -39,19 +43,18 @@ def standings(
 ) -> None:
     """`predictors` has a digest of each dataset's predictor settings."""
     summary = read_table(job.layout.root / "summary.parquet").to_pandas()
-    summary = summary.query("variant == 'main' and not in_leaf_sweep")
     rows = []
     for (dataset, seed), policies in summary.groupby(["dataset", "seed"], sort=False):
         part = {"dataset": dataset, "seed": seed, "predictor": predictors[dataset]}
         part |= _givens(job.layout, Cell(dataset, seed)) | {"is_borrowed": False}
-        for row in policies.to_dict("records"):
-            rows.append(row | part | {"reward_blocks": _blocks(job.layout, row)})
+        own = [_with_cases(job.layout, row | part) for row in policies.to_dict("records")]
+        rows += own + _chosen_from_grids(own)
     for dataset, seed, method, reason in skips:
         part = {"dataset": dataset, "seed": int(seed), "is_borrowed": False}
         rows.append(part | {"method": method, "skipped": reason})
     table = pd.DataFrame(rows, columns=SCHEMA.names)
     if published:
-        borrowed = _borrowed(table, read_table(Path(published, STANDINGS)).to_pandas(), published)
+        borrowed = _borrowed(table, Results(Path(published)).table("standings"), published)
         table = pd.DataFrame([*rows, *borrowed], columns=SCHEMA.names)
     write_table(pa.Table.from_pandas(table, SCHEMA), job.layout.root / STANDINGS)
 
@@ -66,6 +69,7 @@ def _givens(layout: Layout, cell: Cell) -> dict[str, Any]:
         "split": digest(test["index"].tolist(), labels, problem.features.names, tariff),
         "predictor_loss": _probe(problem, common),
         "classes": problem.task.n_classes,
+        "features": problem.features.names,
     }
 
 
@@ -76,14 +80,44 @@ def _probe(problem: Problem, predictor: Predictor) -> float:
     return float(predictor.losses(problem.valid.batch(CHECK_ROWS, rng), masks).mean(dtype=float))
 
 
-def _blocks(layout: Layout, row: dict[str, Any]) -> Array:
-    """The mean reward in each of a few runs of test cases."""
-    point = str(_point(row))
-    folder = layout.folder(Cell(row["dataset"], row["seed"], row["method"], "main", point))
-    cases = read_table(folder / "rollouts.parquet")
+def _with_cases(layout: Layout, row: dict[str, Any]) -> dict[str, Any]:
+    """Add what the policy's log says, since the logs are too large to publish."""
+    variant = join_folder(row["variant"], int(row["max_leaves"]) if row["in_leaf_sweep"] else None)
+    cell = Cell(row["dataset"], row["seed"], row["method"], variant, str(_point(row)))
+    cases = read_table(layout.folder(cell) / "rollouts.parquet")
     rewards = reward(cases["loss"].to_numpy(), cases["cost"].to_numpy(), row["lam"])
-    blocks = np.array_split(rewards, min(BLOCKS, len(rewards)))
-    return np.array([each.mean() for each in blocks], np.float32)
+    blocks = [each.mean() for each in np.array_split(rewards, min(BLOCKS, len(rewards)))]
+    shares = _bought_by_class(cases, row["classes"], len(row["features"]))
+    return row | {
+        "variant": variant,
+        "reward_blocks": np.array(blocks, np.float32),
+        "bought_by_class": shares,
+    }
+
+
+def _bought_by_class(cases: pa.Table, classes: int, features: int) -> list[Array] | None:
+    """Return the percentage of each class's cases that bought each feature."""
+    if not classes:
+        return None
+    labels, purchases = cases["label"].to_numpy(), cases["features"].combine_chunks()
+    counts = np.zeros((classes, features))
+    np.add.at(counts, (labels[purchases.value_parent_indices()], purchases.flatten()), 1)
+    sizes = np.bincount(labels, minlength=classes).clip(1)
+    return list((100 * counts / sizes[:, None]).round().astype(np.uint8))
+
+
+def _chosen_from_grids(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """At each λ or cap, the member of a grid that is best on validation rows becomes `main`."""
+    grids = defaultdict(list)
+    for row in rows:
+        if row["variant"].startswith(GRID):
+            grids[row["method"], _point(row)].append(row)
+    chosen = []
+    for members in grids.values():
+        best = max(members, key=lambda row: row["valid_reward"])
+        seconds = sum(row["fit_seconds"] for row in members)  # Choosing took all of these fits.
+        chosen.append(best | {"variant": "main", "chosen": best["variant"], "fit_seconds": seconds})
+    return chosen
 
 
 def _point(row: dict[str, Any]) -> Point:
@@ -102,13 +136,13 @@ def _borrowed(own: pd.DataFrame, published: pd.DataFrame, folder: str) -> list[d
             raise refusal(dataset, seed, folder, difference)
         points = _points(ours)
         for row in theirs[~theirs["method"].isin(ours["method"])].to_dict("records"):
-            if pd.notna(row["skipped"]) or _point(row) in points:
+            if pd.notna(row["skipped"]) or (row["variant"] == "main" and _point(row) in points):
                 rows.append(row | {"is_borrowed": True})
     return rows
 
 
 def _points(rows: pd.DataFrame) -> set[Point]:
-    return set(map(_point, rows.dropna(subset="lam").to_dict("records")))
+    return set(map(_point, rows[rows["variant"] == "main"].to_dict("records")))
 
 
 def _difference(ours: pd.DataFrame, theirs: pd.DataFrame) -> str | None:

@@ -29,7 +29,7 @@ SUMMARY = (
     | dict.fromkeys(MEASURES, pa.float64())
     | {"in_leaf_sweep": pa.bool_(), "max_cost": pa.float64()}
     | dict.fromkeys(["auroc", "macro_f1", "shared_auroc", "shared_macro_f1"], pa.float64())
-    | dict.fromkeys(["purchases_needed", "complete_share"], pa.float64())
+    | dict.fromkeys(["purchases_needed", "complete_share", "valid_reward"], pa.float64())
 )
 JOBS = (
     {"step": pa.string(), **KEYS, "variant": pa.string()}
