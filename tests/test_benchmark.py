@@ -14,11 +14,11 @@ from tafa.study import publish
 from tafa.study.figures.ranks import _label, cliques
 from tafa.study.planning.comparison import check_comparison
 from tafa.study.planning.graph import JobGraph
+from tafa.study.report import boards
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import Standings, critical_difference, stretched_ranks
 from tafa.study.run import Run
 from tafa.study.selection import select
-from tafa.study.steps import report
 from tafa.study.steps.standings import SCHEMA, _chosen_from_grids
 from tests.checkout import ROOT, SMOKE, plan_of, run_in_process
 
@@ -179,8 +179,7 @@ def test_a_grid_is_chosen_from_by_validation_rows_and_shown_as_an_ablation(tuned
     assert own["fit_seconds"].tolist() == pytest.approx(members["fit_seconds"].sum().tolist())
     leads = {variant: lead for (*_, variant), lead in tuned.ablations().items()}
     assert leads["grid-max_size=8"] == (0, 0) and sum(leads["grid-max_size=1"]) < 0
-    report.write_leaderboard(tuned.results, [])
-    assert "static/grid-max_size=1" in (tuned.results.folder / "report.html").read_text("utf-8")
+    assert "static/grid-max_size=1" in boards.ablations(tuned).index
 
 
 def test_the_test_rows_have_no_say_in_a_grid():
