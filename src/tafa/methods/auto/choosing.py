@@ -1,5 +1,6 @@
 """Chooses a rule and a blend for one λ or budget, on the rows that each fold held out."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ EVIDENCE, SMALL_EVIDENCE = 0.5, 1.2
 CLEARLY = 2  # standard errors by which a smaller set must trail, for the search to end there
 LAM_FACTORS = 1, 0.6, 1.7, 3.5  # A network may have put all its gains too low or too high.
 FIRSTS, MOST_IDLE = 3, 3  # features that are tried as the first purchase, and that are passed over
+OPENERS, LONGEST_OPENING = 8, 3  # features from which an opening is searched, and its length
 BISECTIONS = 9  # for the λ that meets a budget, which they find to about 2%
 # The mean of the folds can buy far less than each fold, where they disagree on how to start.
 # The held-out rows then say little about it.
@@ -87,8 +89,8 @@ class Chooser(NamedTuple):
     def _best(self, rules: list[Rule]) -> Rule | None:
         """Return the best rule that the mean of the folds can stand for, within the budget."""
         shared, task = self.shared.for_comparing, self.shared.problem.task
-        bought = shared.purchases(rules)
-        losses = [shared.losses(shared.usual_mix.of(task, each)) for each in shared.answers(bought)]
+        bought, mix = shared.purchases(rules), self.shared.usual_mix
+        losses = [shared.losses(mix.of(task, each)) for each in shared.answers(bought)]
         costs = shared.problem.prices.cost(np.concatenate(bought, axis=1))
         leads = self._replace(shared=shared)._leads(-(losses + self.lam * costs))
         measured = shared.held.mean(costs)
@@ -111,12 +113,30 @@ class Chooser(NamedTuple):
         tries = [rule._replace(lam=rule.lam * factor) for factor in LAM_FACTORS]
         tries += [rule._replace(opening=1, start=(first,)) for first in firsts]
         rule = self._best(tries) or rule
+        if shared.for_comparing is not shared:
+            rule = self._best([rule, *self._openings(rule)]) or rule
         for _ in range(0 if problem.task == problem.task.plain else MOST_IDLE):
             tries = [rule._replace(idle=(*rule.idle, each)) for each in shared.commonest(rule)]
             if (better := self._best([rule, *tries]) or rule) == rule:
                 break
             rule = better
         return rule
+
+    def _openings(self, rule: Rule) -> Iterator[Rule]:
+        """Yield the best opening of each length, which extends that of the length before.
+
+        The network underrates a cheap test that only tells what to order next. Finding one takes
+        so many comparisons that only a table with rows to spare can tell them from luck.
+        """
+        start: tuple[int, ...] = ()
+        kinds = dict.fromkeys([rule, Rule(self.lam or rule.lam, foresight=1, hope=1)])
+        order = self.shared.whole.orders[BY_ABSENCE, :OPENERS].tolist()
+        for length in range(1, min(LONGEST_OPENING, len(order)) + 1):
+            starts = [(*start, each) for each in order if each not in start]
+            tries = [kind._replace(opening=length, start=x) for x in starts for kind in kinds]
+            if best := self._best(tries):
+                yield best
+                start = best.start
 
     def _trimmed(self, best: Choice) -> Choice:
         """Try smaller sets where trees give most of the answer, as rough trees underrate them."""

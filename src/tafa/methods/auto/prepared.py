@@ -54,16 +54,15 @@ class Prepared:
         """With costs of errors, a few rare misses decide between two rules, so each row counts.
 
         If the columns are so few that the models have little room to learn rows by heart, this
-        copy takes the training rows for held-out ones too.
+        copy takes the training rows for held-out ones too. It must not set the `usual_mix`, since
+        the trees have seen those rows in their states, and would get all the weight.
         """
         (fold, *others), problem = self.folds, self.problem
         is_ample = evidence_in(problem.train, problem.task) > AMPLE * len(problem.features.owner)
         if others or not isinstance(problem.task, DecisionTask) or not is_ample:
             return self
         rows = Rows.join(problem.valid, problem.train[:MOST_COMPARED])
-        states = np.vstack([fold.held_states, fold.train_states[:MOST_COMPARED]])
-        fold = replace(fold, problem=replace(problem, valid=rows), held_states=states)
-        return Prepared([fold], self.whole)
+        return Prepared([replace(fold, problem=replace(problem, valid=rows))], self.whole)
 
     @cached_property
     def in_any_state(self) -> Array:
@@ -76,8 +75,11 @@ class Prepared:
 
     @cached_property
     def with_everything(self) -> Array:
-        everything = [np.ones_like(fold.held_states[None]) for fold in self.folds]
-        return self.usual_mix.of(self.problem.task, self.answers(everything)[0])
+        """The best answers to be had, which stand in for each row's true chances."""
+        count = len(self.problem.features)
+        everything = [np.ones((1, len(fold.problem.valid), count), bool) for fold in self.folds]
+        (answers,), task = self.answers(everything), self.problem.task.plain
+        return best_mix(task, answers, self.held.y, self.held.counts).of(task, answers)
 
     def purchases(self, rules: list[Rule]) -> list[Array]:
         """Return what the held-out rows of each fold buy, as (rules, rows, features)."""
