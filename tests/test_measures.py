@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import r2_score, roc_auc_score
@@ -74,6 +76,15 @@ def test_an_interval_over_groups_holds_the_truth_about_19_times_in_20(count, is_
         found = outcome_of(Task(), values, None, groups=groups, weights=weights).mean_of(values)
         holds.append(abs(found.value) <= found.margin)
     assert 0.92 < np.mean(holds) < 0.98
+
+
+def test_more_rows_do_not_remove_the_doubt_that_drawn_values_bring():
+    y = np.random.default_rng(0).normal(size=200_000)
+    complete = outcome_of(Task(), y, np.column_stack([y / 2, y]))
+    sure, unsure = (scores_of(replace(complete, drawn=x), Target([])) for x in (0, 0.2))
+    for key in ("loss", "rmse", "r2"):
+        assert unsure[key].value == sure[key].value
+        assert unsure[key].margin > 10 * sure[key].margin
 
 
 def test_a_perfect_score_on_few_rows_still_has_a_margin():

@@ -13,6 +13,9 @@ from tafa.runtime.report import Estimate, Scores
 from tafa.runtime.target import Target
 
 Z = 1.96
+# Draws only come close to the missing values, so they bias a loss, and more rows do not help. On
+# generated records the bias reached this factor times the loss and the share that was drawn.
+DRAWN_BIAS = 1.5
 SHARES = "accuracy", "auroc", "recall", "precision", "share", "coverage"  # They lie from 0 to 1.
 
 
@@ -38,10 +41,11 @@ def scores_of(outcome: Outcome, target: Target, scoring: Scoring | None = None) 
 
 
 def mean_loss(outcome: Outcome, target: Target) -> Estimate:
-    """Return the mean loss, with a margin that allows for two ways in which few rows flatter it.
+    """Return the mean loss, with a margin that allows for the ways in which few rows flatter it.
 
-    They may lack the rare, dear errors, so the spread is at least what the predictions expect. And
-    each choice that was made on them has taken a little from their loss, as in Akaike's criterion.
+    They may lack the rare, dear errors, so the spread is at least what the predictions expect. Each
+    choice that was made on them has taken a little from their loss, as in Akaike's criterion. And
+    losses are skewed, so the margin reaches the upper end of an interval for the mean's logarithm.
     """
     predictions, rows = outcome.predictions, outcome.rows
     found = outcome.mean_of(target.losses(predictions, rows.y))
@@ -58,7 +62,9 @@ def mean_loss(outcome: Outcome, target: Target) -> Estimate:
         squares = (predictions * np.square(losses - rows.mean(expected))).sum(axis=1)
         error = np.linalg.norm(rows.counts * np.sqrt(squares)) / rows.counts.sum()
         margin = max(margin, outcome.factor(rows.evidence) * error)
-    return Estimate(found.value, float(margin + outcome.choices * unit / rows.evidence))
+    margin += outcome.choices * unit / rows.evidence
+    margin *= 1 + min(margin / (found.value or np.inf), 1) / 2
+    return Estimate(found.value, float(np.hypot(margin, DRAWN_BIAS * outcome.drawn * found.value)))
 
 
 def columns_of(scores: Scores) -> dict[str, float]:
@@ -91,9 +97,10 @@ def _of_numbers(outcome: Outcome, scale: float) -> Scores:
     spread = np.square(rows.y - rows.mean(rows.y))
     variance, error = float(rows.mean(spread)) or 1, squared.value**0.5
     left = squared.value / variance
+    noise = outcome.mean_of(outcome.loss - left * spread).margin / variance
     return {
         "rmse": Estimate(error * scale, ((squared.value + squared.margin) ** 0.5 - error) * scale),
-        "r2": Estimate(1 - left, outcome.mean_of(outcome.loss - left * spread).margin / variance),
+        "r2": Estimate(1 - left, float(np.hypot(noise, DRAWN_BIAS * outcome.drawn * left))),
     }
 
 
