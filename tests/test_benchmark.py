@@ -1,22 +1,27 @@
 """The benchmark's ranks, tables and report, and a guest's comparison with published results."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
+from scipy.optimize import linprog
 
 from tafa.core import TafaError, storage
 from tafa.core.tables import write_table
 from tafa.evaluation.rollout import validation_reward
 from tafa.study import publish
-from tafa.study.figures.ranks import _label, cliques
+from tafa.study.figures.ranks import _label
 from tafa.study.planning.comparison import check_comparison
 from tafa.study.planning.graph import JobGraph
 from tafa.study.report import boards
+from tafa.study.results.ranks import cliques, differing, stretched_ranks
 from tafa.study.results.reading import Results
-from tafa.study.results.standings import Standings, critical_difference, stretched_ranks
+from tafa.study.results.savings import least_costs, saving
+from tafa.study.results.standings import Standings
 from tafa.study.run import Run
 from tafa.study.selection import select
 from tafa.study.steps.standings import SCHEMA, _chosen_from_grids
@@ -224,7 +229,8 @@ def test_the_shares_bought_are_those_of_the_log(whole):
 def test_figures_and_tables_are_made_for_chosen_methods(whole, tmp_path):
     select(whole.results.folder, tmp_path, ["static", "true-model"])
     assert list(pd.read_csv(tmp_path / "tables/soft.csv")["Method"]) == ["static", "true-model"]
-    assert {x.stem for x in tmp_path.rglob("*.pdf")} == {"ranks", "speed", "soft", "hard", "syn2"}
+    drawn = {x.stem for x in tmp_path.rglob("*.pdf")}
+    assert drawn == {"savings", "ranks", "speed", "soft", "hard", "syn2"}
     with pytest.raises(TafaError, match="did you mean 'static'"):
         select(whole.results.folder, tmp_path, ["statc"])
     with pytest.raises(TafaError, match="choose another folder"):
@@ -241,9 +247,26 @@ def test_the_config_of_a_benchmark_is_checked(tmp_path):
         tiny_plan(tmp_path, ["random"], lams=[0], caps=[])
 
 
-def test_a_run_of_few_methods_cannot_replace_the_published_ones(guest, published):
+def test_a_run_that_was_compared_with_the_published_one_replaces_only_its_own_methods(
+    whole, guest, published, tmp_path
+):
+    shutil.copytree(published, tmp_path, dirs_exist_ok=True)
+    publish.add(guest.results.folder, tmp_path)
+    for name in ("summary", "standings", "jobs"):
+        old, new = (Results(x).table(name)["method"].fillna("") for x in (published, tmp_path))
+        assert sorted(old) == sorted(new)
+    seconds = [
+        each.policies.groupby("method")["fit_seconds"].sum()
+        for each in (Standings(Results(tmp_path)), whole, guest)
+    ]
+    assert seconds[0]["static"] == seconds[1]["static"]
+    assert seconds[0]["random"] == seconds[2]["random"] != seconds[1]["random"]
+
+
+def test_another_run_of_few_methods_cannot_replace_the_published_ones(published, tmp_path):
+    alone = run(tmp_path, ["random"], predictor=TINY["predictor"] | {"steps": 5})
     with pytest.raises(TafaError, match="that this run lacks"):
-        publish.add(guest.results.folder, published)
+        publish.add(alone.results.folder, published)
 
 
 def test_the_report_and_its_tables_are_drawn_from_the_published_folder_alone(whole, published):
@@ -266,9 +289,46 @@ def test_ranks_span_the_same_range_where_a_method_is_missing():
     np.testing.assert_array_equal(stretched_ranks(scores), expected)
 
 
-def test_the_critical_difference_is_demsars():
-    assert critical_difference(datasets=14, methods=4) == pytest.approx(1.25, abs=0.005)
-    assert cliques(np.array([1, 1.5, 2.2, 2.4, 5]), 1) == [(0, 1), (1, 3)]
+@pytest.mark.parametrize(("votes", "pairs"), [(6, []), (7, ["ab", "ac"])])
+def test_holms_correction_asks_for_seven_votes_among_three_methods(votes, pairs):
+    """Winning every vote has a chance of 2 / 2^votes, which must be below 0.05 / 3."""
+    lead = 2.0 + np.arange(votes)
+    scores = pd.DataFrame({"a": lead, "b": (-1) ** np.arange(votes) * lead / 10, "c": 0})
+    assert differing(scores) == set(map(frozenset, pairs))
+
+
+def test_a_bar_joins_each_longest_run_without_a_difference():
+    apart = set(map(frozenset, ["ac", "ad", "ae", "be", "ce", "de"]))
+    assert cliques(list("abcde"), apart) == [(0, 1), (1, 3)]
+
+
+def test_a_family_has_one_vote_and_a_small_table_none(whole, tmp_path):
+    def dataset(name, family, cases, winner):
+        rewards = 1.0 * (whole.rows["method"] == winner)
+        return whole.rows.assign(dataset=name, family=family, n_test=cases, reward=rewards)
+
+    rows = [dataset(f"syn{n}", "syn", 1000, "random") for n in (1, 2, 3)]
+    rows += [dataset("cube", "cube", 1000, "static"), dataset("bank", "", 1000, "static")]
+    rows += [dataset("heart", "", 60, "random")]
+    write_table(pa.Table.from_pandas(pd.concat(rows), SCHEMA), tmp_path / "standings.parquet")
+    found = Standings(Results(tmp_path))
+    assert found.mean_ranks("soft").to_dict() == {"static": 1, "random": 2}
+    assert found.mean_ranks("soft", kind="generated data").tolist() == [1.5, 1.5]
+
+
+def test_a_method_that_reaches_each_loss_for_a_quarter_less_saves_a_quarter(whole, tmp_path):
+    fixed = whole.rows.query("method == 'static'").assign(cost=[11, 2, 5], loss=[0.4, 0.6, 0.5])
+    rows = pd.concat([fixed, fixed.assign(method="planner", cost=0.75 * fixed["cost"])])
+    write_table(pa.Table.from_pandas(rows, SCHEMA), tmp_path / "standings.parquet")
+    assert saving(Standings(Results(tmp_path)), "syn2", "planner") == pytest.approx((0.25, 0))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_least_cost_of_a_loss_is_that_of_the_best_mixture(seed):
+    costs, losses = np.random.default_rng(seed).random((2, 6))
+    levels = np.linspace(losses.min(), 1, 7)
+    best = [linprog(costs, [losses], [each], [np.ones(6)], [1]).fun for each in levels]
+    np.testing.assert_allclose(least_costs(costs, losses, levels), best, atol=1e-7)
 
 
 def test_markers_that_touch_are_each_named_on_their_own_side():

@@ -5,6 +5,7 @@ from functools import cache
 import pandas as pd
 
 from tafa.study.report import boards
+from tafa.study.report.benchmark import findings
 from tafa.study.report.tables import Table, fixed, gap, rounded
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import PROTOCOLS, Standings
@@ -26,28 +27,27 @@ def _standings():
     return Standings(Results(PUBLISHED / "benchmark"))
 
 
+def benchmark_findings():
+    sentences = findings(_standings(), boards.every_table(_standings()))
+    return "\n".join(f"- {each}" for each in sentences)
+
+
+def benchmark_savings():
+    return boards.as_text(boards.savings_by_dataset(_standings()), 2)
+
+
 def benchmark_ranks():
-    own, shared = (boards.mean_ranks(_standings(), shared) for shared in (False, True))
-    rewards = [name for name in own if name.endswith("Reward")]
-    return boards.as_text(own.join(shared[rewards].add_suffix(", common predictor")), 1)
+    table = boards.mean_ranks(_standings())
+    rewards, last = [name for name in table if name.endswith("Reward")], [*_standings().kinds][-1]
+    for suffix, given in {"common predictor": {"shared": True}, last: {"kind": last}}.items():
+        more = boards.mean_ranks(_standings(), **given)
+        table = table.join(more[rewards].add_suffix(f", {suffix}"))
+    return boards.as_text(table, 1)
 
 
 def benchmark_times():
     times = boards.times(_standings()).map(rounded).reset_index()
     return Table(list(times), times.to_numpy().tolist())
-
-
-def benchmark_leader():
-    sentences = []
-    for protocol, name in PROTOCOLS.items():
-        ranks = _standings().mean_ranks(protocol)
-        reach = ranks.iloc[0] + _standings().critical_distance(protocol)
-        leader, *close = ranks.index[ranks <= reach]
-        sentences.append(
-            f"Under a {name.lower()}, `{leader}` has the best mean rank. Its lead is not "
-            f"significant over these {len(close)}: {', '.join(close)}."
-        )
-    return "\n".join(sentences)
 
 
 def benchmark_losses():

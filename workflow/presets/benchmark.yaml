@@ -29,11 +29,13 @@ method_settings:
   sefa: {width: 64, check_rows: 1000}
   eddi: {check_rows: 1000}
   static: {max_size: 30, search_rows: 4000, tuning_steps: 2000}
+  cascade: {max_size: 30, search_rows: 4000, tuning_steps: 2000}
   cegb: {trade_offs: [0.0001, 0.0005, 0.002, 0.008, 0.03, 0.1, 0.3], rounds: 200}
   true-model: {datasets: [cube-noisy, cube-nm, syn1, syn2, syn3]}
 
 dataset_settings:
   cube-noisy: &cube
+    family: cube
     data: {source: cube-noisy, rows: 30000, split: [3, 1, 1]}
     test_rows: 1500
     predictor: &predictor {steps: 10000, rate: 0.006, weight_decay: 0.1, typical_size: 20}
@@ -49,6 +51,7 @@ dataset_settings:
 
   # At λ = 0 a policy has no reason to stop, which SEFA's count of purchases needs.
   syn1: &syn
+    family: syn
     data: {source: syn1, split: [6, 1, 1]}
     test_rows: 2000
     predictor: *predictor
@@ -126,6 +129,7 @@ dataset_settings:
       ol: {steps: 1000, rate: 0.003, weight_decay: 0.5}
       cae: {steps: 500, tuning_steps: 200}
       permutation: {tuning_steps: 200}
+      cascade: {tuning_steps: 200}
   ckd:
     data: {source: ckd, split: [3, 1, 1]}
     predictor: *small_predictor
@@ -176,4 +180,5 @@ dataset_settings:
       permutation: {sizes: [5, 10, 20, 30], draws: 1, check_rows: 1000}
       random: {horizon: 30, check_rows: 500}
       static: {search_rows: 1000}
+      cascade: {search_rows: 1000}
       cegb: {trade_offs: [0.01, 0.03, 0.1], rounds: 30, rate: 0.3}

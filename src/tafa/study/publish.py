@@ -31,14 +31,23 @@ Runs = list[dict[str, Any]]  # as in provenance.json
 
 
 def add(run: Path, folder: Path) -> None:
-    """Each dataset and seed of the run takes the place of any that the folder has."""
+    """Each dataset and seed of the run takes the place of any that the folder has.
+
+    If the run took other methods from the folder, it replaces only the methods that it fitted.
+    """
     tables, runs = _contents(run)
     new, is_first = Results(run), not (folder / "provenance.json").exists()
     if not is_first:
         if _tables_of(run) != _tables_of(folder):
             raise TafaError(f"only one of {run} and {folder} holds a benchmark")
-        _refuse_to_lose_policies(Results(folder).table("summary"), new.table("summary"), folder)
-        kept, earlier = _contents(folder, without=set(parts_of(new.table("summary"))))
+        old, summary = Results(folder).table("summary"), new.table("summary")
+        replaced = set(parts_of(summary))
+        if _was_compared(new, Results(folder)):
+            fitted = new.table("standings").query("not is_borrowed"), new.table("jobs")
+            replaced = {unit for rows in fitted for unit in _units_of(rows)}
+            old = old[_units_of(old).isin(replaced)]
+        _refuse_to_lose_policies(old, summary, folder)
+        kept, earlier = _contents(folder, without=replaced)
         tables = {
             name: pa.concat_tables([kept[name], table], promote_options="default")
             for name, table in tables.items()
@@ -80,18 +89,36 @@ def draw(folder: Path) -> None:
 
 
 def _contents(folder: Path, without: Set[str] = frozenset()) -> tuple[Tables, Runs]:
-    """What is published from the folder. Rows that it borrowed from another are not."""
+    """Return what is published from the folder, without some parts or methods on them.
+
+    Rows that it borrowed from another folder are left out too.
+    """
     tables = {}
     for name in _tables_of(folder):
         table = read_table(folder / f"{name}.parquet")
         rows = table.to_pandas()
-        is_dropped = parts_of(rows).isin(without) | rows.get("is_borrowed", False)
+        is_dropped = parts_of(rows).isin(without) | _units_of(rows).isin(without)
+        is_dropped |= rows.get("is_borrowed", False)
         tables[name] = table.filter(pa.array(~is_dropped))
     runs = [
         run | {"parts": sorted(set(run["parts"]) - without)}
         for run in read_provenance(folder)["runs"]
     ]
     return tables, [run for run in runs if run["parts"]]
+
+
+def _was_compared(run: Results, folder: Results) -> bool:
+    """Whether the run borrowed from a benchmark with this folder's splits and predictors."""
+    if _tables_of(run.folder) != BENCHMARK_TABLES:
+        return False
+    keys = ["dataset", "seed", "split", "predictor", "predictor_loss"]
+    borrowed = run.table("standings").query("is_borrowed")[keys].drop_duplicates()
+    known = folder.table("standings")[keys].drop_duplicates()
+    return len(borrowed) > 0 and len(borrowed.merge(known)) == len(borrowed)
+
+
+def _units_of(rows: pd.DataFrame) -> pd.Series:
+    return parts_of(rows) + "/" + rows["method"].fillna("")
 
 
 def _write(folder: Path, tables: Tables, runs: Runs) -> None:

@@ -130,12 +130,23 @@ CURVES = (
 )
 # Each needs a protocol, in place of a variant.
 BENCHMARK_FIGURES = {
+    "savings": Entry(
+        "savings.over_fixed_sets",
+        "soft",
+        "When adapting pays",
+        "The share of the best fixed set's cost that a method saves at the same test loss, with a "
+        "95% interval. The planner starts from the same predictor as the fixed sets, whereas auto "
+        "brings its own. Stopping early is what the cascade saves, and choosing differently is "
+        "what the planner adds to that or takes from it.",
+        (STANDINGS,),
+    ),
     "ranks": Entry(
-        "ranks.critical_differences",
+        "ranks.mean_ranks",
         "soft|hard",
         "Mean ranks",
-        "Methods are ranked by test reward on each dataset, and 1 is the best. A black bar joins "
-        "methods that Nemenyi's test does not tell apart at the 5% level.",
+        "Methods are ranked by test reward, and 1 is the best. Each real dataset has a vote, and "
+        "so has each family of generated ones. A black bar joins methods that Wilcoxon's test, "
+        "with Holm's correction, does not tell apart at the 5% level.",
         (STANDINGS,),
     ),
     "speed": Entry(

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from tafa.study.figures.panels import plain_log
+from tafa.study.results.ranks import cliques, differing
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import PROTOCOLS, Standings
 
@@ -19,30 +20,23 @@ LABEL_PLACES = [(x, y) for y, x in product((0, 8, -8, 16, -16, 24, -24), (7, -7)
 POINTER = {"arrowstyle": "-", "color": "grey", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 3}
 
 
-def critical_differences(results: Results) -> Figure:
+def mean_ranks(results: Results) -> Figure:
     standings = Standings(results)
-    most = max(len(standings.mean_ranks(each)) for each in standings.protocols)
-    height = (1.5 + 0.13 * most) * len(standings.protocols)
-    figure = Figure(figsize=(8, height), layout="constrained")
-    panels = figure.subplots(len(standings.protocols), squeeze=False)[:, 0]
-    for protocol, axes in zip(standings.protocols, panels, strict=True):
-        ranks, count = standings.mean_ranks(protocol), len(standings.ranks(protocol))
+    places = list(product(standings.kinds, standings.protocols))
+    every = [standings.mean_ranks(protocol, kind=kind) for kind, protocol in places]
+    height = (1.2 + 0.13 * max(map(len, every))) * len(standings.kinds)
+    figure = Figure(figsize=(6.5 * len(standings.protocols), height), layout="constrained")
+    panels = figure.subplots(len(standings.kinds), len(standings.protocols), squeeze=False)
+    for (kind, protocol), ranks, axes in zip(places, every, panels.flat, strict=True):
         if ranks.empty:
             axes.set_title(NO_RANKS)
             axes.set_axis_off()
             continue
-        distance = standings.critical_distance(protocol)
-        title = f"mean rank on {count} dataset{'s' * (count > 1)}"
-        axes.set_title(f"{PROTOCOLS[protocol]}: {title} (critical difference {distance:.1f})")
-        _diagram(axes, standings, ranks, cliques(ranks.to_numpy(), distance))
+        votes = standings.votes(protocol, kind=kind)
+        count = f"{len(votes)} vote{'s' * (len(votes) > 1)}"
+        axes.set_title(f"{PROTOCOLS[protocol]}, on {kind} ({count})")
+        _diagram(axes, standings, ranks, cliques(list(ranks.index), differing(votes)))
     return figure
-
-
-def cliques(ranks: np.ndarray, distance: float) -> list[tuple[int, int]]:
-    """The first and last place of each longest run of ascending ranks within the distance."""
-    lasts = np.searchsorted(ranks, ranks + distance, "right") - 1
-    firsts = np.unique(lasts, return_index=True)[1]
-    return [(first, lasts[first]) for first in firsts if lasts[first] > first]
 
 
 def _diagram(
@@ -78,6 +72,7 @@ def rank_and_time(results: Results) -> Figure:
     standings = Standings(results)
     figure = Figure(figsize=(5.2 * len(standings.protocols), 5), layout="constrained")
     panels, points = figure.subplots(1, len(standings.protocols), squeeze=False)[0], []
+    kind = next(iter(standings.kinds))
     for protocol, axes in zip(standings.protocols, panels, strict=True):
         ranks = standings.mean_ranks(protocol)
         times = standings.typical_seconds(protocol, "batch_seconds_per_instance")
@@ -86,7 +81,7 @@ def rank_and_time(results: Results) -> Figure:
             look = results.look(method)
             axes.plot(*point, color=look.colour, marker=look.marker, markersize=8)
         axes.set(title=PROTOCOLS[protocol] if len(ranks) else NO_RANKS, xscale="log")
-        axes.set(xlabel="seconds per case, in a batch", ylabel="mean rank (1 is best)")
+        axes.set(xlabel="seconds per case, in a batch", ylabel=f"mean rank on {kind} (1 is best)")
         axes.set_ylim(max(len(ranks), 1) + 0.5, 0.5)
         axes.margins(x=0.25)
         plain_log(axes.xaxis)

@@ -65,6 +65,7 @@ class DatasetEntry(TypedDict, total=False):
     data: dict[str, Any]
     predictor: dict[str, Any]
     methods: dict[str, dict[str, Any]]
+    family: Name
     max_seeds: Limit
     test_rows: Limit
     lams: list[Amount]

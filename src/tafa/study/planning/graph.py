@@ -220,7 +220,13 @@ class JobGraph:
     def _standings(self) -> Job:
         plan, published = self.plan, self.plan.published
         arguments = {
-            "predictors": {name: self.predictor_digest(name) for name in plan.datasets},
+            "entries": {
+                name: {
+                    "predictor": self.predictor_digest(name),
+                    "family": plan.dataset(name).get("family", ""),
+                }
+                for name in plan.datasets
+            },
             "skips": [(d, seed, m, why) for d, m, why in plan.skips for seed in plan.seeds_of(d)],
             "published": published and str(published),
         }

@@ -1,8 +1,10 @@
 """The benchmark's report.html."""
 
-from tafa.study.report.boards import Tables, as_text
+from tafa.study.report.boards import MARGIN, Tables, as_text
 from tafa.study.report.frame import framed
 from tafa.study.report.tables import Table
+from tafa.study.results.ranks import differing
+from tafa.study.results.savings import CHOOSES, STOPS
 from tafa.study.results.standings import BLOCKS, PROTOCOLS, Standings
 
 
@@ -18,7 +20,12 @@ def page(standings: Standings, tables: Tables, figures: list[str]) -> str:
         "benchmark.html",
         standings.results,
         figures,
+        findings=findings(standings, tables),
         newcomers=standings.newcomers,
+        kind=next(iter(standings.kinds)),
+        small=[x for x in standings.small if len(standings.small) < len(standings.datasets)],
+        savings=texts.get("savings"),
+        generated_ranks=texts.get("ranks_generated"),
         ranks=texts["ranks"],
         shared_ranks=texts["ranks_common"],
         rewards={PROTOCOLS[protocol]: texts[protocol] for protocol in standings.protocols},
@@ -29,6 +36,33 @@ def page(standings: Standings, tables: Tables, figures: list[str]) -> str:
         skips=[(*key, names.unique()) for key, names in skipped],
         blocks=BLOCKS,
     )
+
+
+def findings(standings: Standings, tables: Tables) -> list[str]:
+    """Return the sentences that the report opens with. They are about the first kind of data."""
+    (kind, datasets), protocol = next(iter(standings.kinds.items())), standings.protocols[0]
+    sentences, saved = [], tables["savings"][0] if "savings" in tables else None
+    if saved is not None and CHOOSES in saved:
+        saved = saved[saved.index.isin(datasets)]
+        clear = saved[saved[CHOOSES] > saved[CHOOSES + MARGIN]]
+        listed = ", ".join(f"{share:.0%} on {name}" for name, share in clear[CHOOSES].items())
+        sentences.append(
+            f"At an equal loss, the {CHOOSES} clearly costs less than the best fixed set on "
+            f"{len(clear)} of the {len(datasets)} sets of {kind}{': ' * bool(listed)}{listed}."
+        )
+        if STOPS in clear and clear[STOPS].notna().all() and len(clear):
+            sentences.append(
+                f"There it saves {clear[CHOOSES].mean():.0%} on average, and stopping early along "
+                f"one fixed order saves {clear[STOPS].mean():.0%}."
+            )
+    if len(ranks := standings.mean_ranks(protocol)):
+        leader, votes = ranks.index[0], standings.votes(protocol)
+        beaten = sum(leader in pair for pair in differing(votes))
+        sentences.append(
+            f"On {kind} under a {PROTOCOLS[protocol].lower()}, {leader} has the best mean rank, "
+            f"and its lead is significant over {beaten or 'none'} of the {len(ranks) - 1} others."
+        )
+    return sentences
 
 
 def _heading(standings: Standings, protocol: str, dataset: str) -> str:

@@ -8,7 +8,8 @@ import pandas as pd
 from tafa.core.files import write_text
 from tafa.study.report.tables import Table, fixed
 from tafa.study.results.reading import Estimate
-from tafa.study.results.standings import MEASURES, PROTOCOLS, SHARED, TIMES, Standings
+from tafa.study.results.savings import savings
+from tafa.study.results.standings import GENERATED, MEASURES, PROTOCOLS, SHARED, TIMES, Standings
 
 COLUMNS = MEASURES | {f"shared_{key}": f"{name}, common" for key, name in MEASURES.items()}
 POLICY_COLUMNS = [
@@ -23,12 +24,13 @@ MARGIN = ", margin"  # ends the name of the column that holds half of another's 
 Tables = dict[str, tuple[pd.DataFrame, int]]  # by the name of its file, each with its decimals
 
 
-def mean_ranks(standings: Standings, shared: bool = False) -> pd.DataFrame:
+def mean_ranks(standings: Standings, shared: bool = False, kind: str = "") -> pd.DataFrame:
     """Under a soft budget costs differ, so only the reward can be ranked."""
     prefix, columns = "shared_" * shared, {}
     for protocol in standings.protocols:
         for key, name in MEASURES.items() if protocol == "hard" else [("reward", "Reward")]:
-            columns[f"{PROTOCOLS[protocol]}: {name}"] = standings.mean_ranks(protocol, prefix + key)
+            ranks = standings.mean_ranks(protocol, prefix + key, kind)
+            columns[f"{PROTOCOLS[protocol]}: {name}"] = ranks
     table = pd.DataFrame(columns).dropna(axis=1, how="all")
     return table.sort_values(list(table), kind="stable").rename_axis("Method")
 
@@ -77,6 +79,13 @@ def ablations(standings: Standings) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("Variant")
 
 
+def savings_by_dataset(standings: Standings) -> pd.DataFrame:
+    columns = {}
+    for method, own in savings(standings).groupby("method", sort=False):
+        columns[method], columns[method + MARGIN] = (own[x].droplevel("method") for x in own)
+    return pd.DataFrame(columns).rename_axis("Dataset")
+
+
 def times(standings: Standings) -> pd.DataFrame:
     """Return each method's processor times under the first protocol, the best mean rank first."""
     protocol = standings.protocols[0]
@@ -92,9 +101,8 @@ def as_text(frame: pd.DataFrame, digits: int = 3) -> Table:
 
     def cell(row: pd.Series, name: str) -> str:
         text = "" if pd.isna(row[name]) else fixed(row[name], digits)
-        return (
-            f"{text} ± {row[name + MARGIN]:.{digits}f}" if text and name + MARGIN in row else text
-        )
+        has_margin = text and name + MARGIN in row
+        return f"{text} ± {row[name + MARGIN]:.{digits}f}" if has_margin else text
 
     names = [name for name in frame if not name.endswith(MARGIN)]
     rows = [[label, *(cell(row, name) for name in names)] for label, row in frame.iterrows()]
@@ -108,6 +116,10 @@ def every_table(standings: Standings) -> Tables:
         "times": (times(standings), 1),
         "purchases": (purchases(standings), 2),
     }
+    if GENERATED in list(standings.kinds)[1:]:
+        tables["ranks_generated"] = mean_ranks(standings, kind=GENERATED), 1
+    if len(saved := savings_by_dataset(standings)):
+        tables["savings"] = saved, 2
     if len(leads := ablations(standings)):
         tables["ablations"] = leads, 3
     for protocol in standings.protocols:

@@ -21,7 +21,7 @@ COMPARISON_KEYS = ["dataset", "method", "variant", "reference", "reference_varia
 LATER_COLUMNS = {
     "summary": ("max_cost", "valid_reward"),
     "jobs": ("max_cost",),
-    "standings": ("valid_reward", "chosen", "features", "bought_by_class"),
+    "standings": ("valid_reward", "chosen", "features", "bought_by_class", "family"),
 }
 # For a method that declares no look, or whose module is not at hand.
 GUEST_COLOUR, GUEST_MARKERS = "#EE3377", "<>dH8"

@@ -5,15 +5,18 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm, studentized_range, t
+from scipy.stats import norm, t
 
 from tafa.core import Array
 from tafa.core.objective import reward
 from tafa.evaluation.statistics import margin
 from tafa.study.results.layout import Point
+from tafa.study.results.ranks import stretched_ranks
 from tafa.study.results.reading import Estimate, Results
 
 BLOCKS = 40  # of test cases, over which two methods are paired
+CASES_FOR_A_VOTE = 1000
+REAL, GENERATED, ANY = "real data", "generated data", "all data"
 PROTOCOLS = {"soft": "Soft budget", "hard": "Hard cap"}
 MEASURES = {"reward": "Reward", "accuracy": "Accuracy", "auroc": "AUROC", "macro_f1": "Macro-F1"}
 # The processor time of a policy's training, and of one case in a batch or alone.
@@ -64,16 +67,37 @@ class Standings:
         methods = [m for m in self.results.in_order(table) if not self.results.is_yardstick(m)]
         return table.loc[[name for name in self.datasets if name in table.index], methods]
 
-    def ranks(self, protocol: str, measure: str = "reward") -> pd.DataFrame:
-        return stretched_ranks(self.by_dataset(protocol, measure))
+    @cached_property
+    def kinds(self) -> dict[str, list[str]]:
+        """The datasets of each kind. Results that were stored without families have one kind."""
+        kinds = self._families.map(lambda x: GENERATED if x else REAL, na_action="ignore")
+        groups = kinds.index.groupby(kinds.fillna(ANY))
+        return {kind: list(groups[kind]) for kind in (REAL, GENERATED, ANY) if kind in groups}
 
-    def mean_ranks(self, protocol: str, measure: str = "reward") -> pd.Series:
+    def votes(self, protocol: str, measure: str = "reward", kind: str = "") -> pd.DataFrame:
+        """Return the scores that are ranked, as (votes, methods), by default on the first kind.
+
+        A family of generated datasets has one vote. A small dataset has none, unless all are small.
+        """
+        scores = self.by_dataset(protocol, measure)
+        scores = scores[scores.index.isin(self.kinds[kind or next(iter(self.kinds))])]
+        if not (is_small := scores.index.isin(self.small)).all():
+            scores = scores[~is_small]
+        families = self._families.fillna("")
+        voters = scores.groupby(lambda name: families[name] or name, sort=False)
+        return voters.agg(lambda own: own.mean(skipna=False))
+
+    @cached_property
+    def small(self) -> list[str]:
+        """The datasets whose test cases, over all seeds, are too few to rank by."""
+        cases = self.policies.groupby(["dataset", "seed"], sort=False)["n_test"].max()
+        totals = cases.groupby("dataset", sort=False).sum()
+        return list(totals.index[totals < CASES_FOR_A_VOTE])
+
+    def mean_ranks(self, protocol: str, measure: str = "reward", kind: str = "") -> pd.Series:
         """The best first."""
-        return self.ranks(protocol, measure).mean().dropna().sort_values(kind="stable")
-
-    def critical_distance(self, protocol: str) -> float:
-        """The critical difference between two mean ranks by reward."""
-        return critical_difference(len(self.ranks(protocol)), len(self.mean_ranks(protocol)))
+        ranks = stretched_ranks(self.votes(protocol, measure, kind))
+        return ranks.mean().dropna().sort_values(kind="stable")
 
     def typical_seconds(self, protocol: str, measure: str) -> pd.Series:
         """Return one of the `TIMES`, as a geometric mean over the datasets that all ran on."""
@@ -103,6 +127,10 @@ class Standings:
         }
 
     @cached_property
+    def _families(self) -> pd.Series:
+        return self.policies.groupby("dataset", sort=False)["family"].first()
+
+    @cached_property
     def _by_seed(self) -> dict[tuple[str, ...], dict[int, Array]]:
         found: dict[tuple[str, ...], dict[int, Array]] = {}
         for (*key, seed), rows in self.policies.groupby(["protocol", "dataset", "method", "seed"]):
@@ -124,20 +152,3 @@ def _paired(leads: Array) -> Estimate:
     widening = t.ppf(0.975, count - 1) / norm.ppf(0.975)
     error = widening * blocks.std(axis=1, ddof=1).mean() / np.sqrt(count)
     return Estimate(float(gaps.mean()), float(margin(error, pd.Series(gaps).std(), len(gaps))))
-
-
-def stretched_ranks(scores: pd.DataFrame) -> pd.DataFrame:
-    """1 is the best in each row. Where some are missing, the rest still span the whole range.
-
-    Otherwise a dataset that few methods ran on would flatter them all. A row with one score is
-    left out. Scores that differ only by rounding are tied.
-    """
-    scores = scores[scores.count(axis=1) > 1].dropna(axis=1, how="all")
-    ranks = scores.round(6).rank(axis=1, ascending=False)
-    return 1 + (ranks - 1).mul((scores.shape[1] - 1) / (scores.count(axis=1) - 1), axis=0)
-
-
-def critical_difference(datasets: int, methods: int) -> float:
-    """Nemenyi's: two mean ranks that lie further apart differ at the 5% level (Demšar, 2006)."""
-    quantile = studentized_range.ppf(0.95, methods, np.inf) / np.sqrt(2)
-    return float(quantile * np.sqrt(methods * (methods + 1) / (6 * datasets)))

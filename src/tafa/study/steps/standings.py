@@ -33,19 +33,19 @@ SCHEMA = pa.schema(
     | {"reward_blocks": pa.list_(pa.float32())}
     | dict.fromkeys(["split", "predictor", "skipped"], pa.string())
     | {"predictor_loss": pa.float64(), "classes": pa.int64(), "is_borrowed": pa.bool_()}
-    | {"chosen": pa.string(), "features": pa.list_(pa.string())}
+    | {"chosen": pa.string(), "family": pa.string(), "features": pa.list_(pa.string())}
     | {"bought_by_class": pa.list_(pa.list_(pa.uint8()))}
 )
 
 
 def standings(
-    job: Context, predictors: dict[str, str], skips: list[list[str]], published: str | None
+    job: Context, entries: dict[str, dict[str, str]], skips: list[list[str]], published: str | None
 ) -> None:
-    """`predictors` has a digest of each dataset's predictor settings."""
+    """`entries` has each dataset's family, and a digest of its predictor's settings."""
     summary = read_table(job.layout.root / "summary.parquet").to_pandas()
     rows = []
     for (dataset, seed), policies in summary.groupby(["dataset", "seed"], sort=False):
-        part = {"dataset": dataset, "seed": seed, "predictor": predictors[dataset]}
+        part = {"dataset": dataset, "seed": seed} | entries[dataset]
         part |= _givens(job.layout, Cell(dataset, seed)) | {"is_borrowed": False}
         own = [_with_cases(job.layout, row | part) for row in policies.to_dict("records")]
         rows += own + _chosen_from_grids(own)
