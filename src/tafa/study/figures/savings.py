@@ -1,5 +1,7 @@
 """When adapting pays: the cost saved over the best fixed set, and where the saving comes from."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -55,7 +57,7 @@ def _savings(axes: Axes, results: Results, table: pd.DataFrame, shares: pd.DataF
     offsets = np.linspace(-0.5, 0.5, len(shares.columns) + 2)[1:-1]
     for method, offset in zip(shares, offsets, strict=True):
         own, look = table.xs(method, level="method").reindex(shares.index), results.look(method)
-        style = line_style(look) | {"markersize": 6, "linestyle": ""}
+        style = line_style(look) | dict[str, Any](markersize=6, linestyle="")
         places = np.arange(len(shares)) + offset
         axes.errorbar(own["saving"], places, xerr=own["margin"], label=method, **style)
 
