@@ -45,6 +45,14 @@ def test_the_default_comes_near_the_exact_optimum(name, limit):
         assert "x0" not in set(model.acquire(problem.results)["features"].explode())
 
 
+def test_a_fixed_set_does_not_win_by_its_luck_on_the_held_out_rows():
+    """In this sample they lack some misses of a set that is 20% above the optimum."""
+    problem = PROBLEMS["random 0"]
+    model = AcquisitionClassifier(**problem.settings, max_rounds=2, random_state=0)
+    model.fit(*problem.sample(8000, np.random.default_rng(1)))
+    assert problem.expected_total(model) / problem.optimum(2) < 1.05
+
+
 def test_the_optimum_itself_is_right_where_it_can_be_worked_out_by_hand():
     joint = np.array([[0.72, 0.02], [0.18, 0.08]])
     assert Exact(joint, [5], np.array([[0, 100], [1000, 0]])).optimum(1) == pytest.approx(43)

@@ -61,7 +61,11 @@ class Chooser(NamedTuple):
         finalists = [self.blended(each, thorough) for each in rules if each]
         if thorough:
             finalists[-1] = self._trimmed(finalists[-1])
-        leads = self._leads(np.array([each.rewards for each in finalists]))
+        if shared.for_comparing is shared:
+            leads = self._leads(np.array([each.rewards for each in finalists]))
+        else:
+            rewards = np.vstack([self._rewards([each.rule])[0] for each in finalists])
+            leads = self._replace(shared=shared.for_comparing)._leads(rewards)
         return finalists[leads.argmax()], finalists[-1]
 
     def best_rule(self) -> Rule:
@@ -88,11 +92,8 @@ class Chooser(NamedTuple):
 
     def _best(self, rules: list[Rule]) -> Rule | None:
         """Return the best rule that the mean of the folds can stand for, within the budget."""
-        shared, task = self.shared.for_comparing, self.shared.problem.task
-        bought, mix = shared.purchases(rules), self.shared.usual_mix
-        losses = [shared.losses(mix.of(task, each)) for each in shared.answers(bought)]
-        costs = shared.problem.prices.cost(np.concatenate(bought, axis=1))
-        leads = self._replace(shared=shared)._leads(-(losses + self.lam * costs))
+        shared, (rewards, costs) = self.shared.for_comparing, self._rewards(rules)
+        leads = self._replace(shared=shared)._leads(rewards)
         measured = shared.held.mean(costs)
         is_checked = np.zeros(len(rules), bool)
         while not is_checked[best := leads.argmax()]:
@@ -101,6 +102,14 @@ class Chooser(NamedTuple):
             leads[best] -= np.inf if is_unfit else self.lam * abs(cost - measured[best])
             is_checked[best] = True
         return rules[best] if leads[best] > -np.inf else None
+
+    def _rewards(self, rules: list[Rule]) -> tuple[Array, Array]:
+        """Return the rewards and the costs of the rows that compare rules, as (rules, rows)."""
+        shared, task = self.shared.for_comparing, self.shared.problem.task
+        bought, mix = shared.purchases(rules), self.shared.usual_mix
+        losses = [shared.losses(mix.of(task, each)) for each in shared.answers(bought)]
+        costs = shared.problem.prices.cost(np.concatenate(bought, axis=1))
+        return -(losses + self.lam * costs), costs
 
     def _improved(self, rule: Rule) -> Rule:
         """Try the rule at other λ, with another first purchase, and without some purchase.
