@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 JS_TOOLS := node_modules/.package-lock.json
 
-.PHONY: install demo test test-quick test-install test-cluster test-conda lint golden unchanged bench publish publish-benchmark figures
+.PHONY: install demo test test-quick test-install test-cluster test-conda lint docs golden unchanged bench publish publish-benchmark figures
 
 # Makes an empty environment in the folder $(1).
 define environment
@@ -61,6 +61,11 @@ lint: $(INSTALLED) $(JS_TOOLS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	npm run --silent lint
+
+# The manual as a site. A broken link is an error.
+docs: $(INSTALLED)
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/site
+	@echo Open build/site/index.html
 
 # Records the golden results anew. It refuses those that moved while their fingerprint did not.
 golden: $(INSTALLED)

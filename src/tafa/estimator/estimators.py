@@ -41,8 +41,8 @@ PARAMETERS = """
     lam : float, optional
         The loss that one unit of cost is worth: nats, or a share of the target's variance.
     budget : float, optional
-        The mean cost per case to aim for. With neither `lam` nor `budget`, it takes the cheapest
-        policy that is about as good as buying everything.
+        The mean cost of a case to stay within, which cannot be given with `lam`. With neither, it
+        takes the cheapest policy that is about as good as buying everything.
     max_cost : float, optional
         A cap that no case exceeds.
     prices : mapping, sequence or path, optional
@@ -54,6 +54,7 @@ PARAMETERS = """
         With a named method, "auto" picks one on held-out rows. A named predictor makes the method
         "auto" the cascade.
     random_state : int, RandomState or None, default=None
+        As in scikit-learn.
     verbose : bool, default=False
         Show progress, and say what was chosen.
     n_jobs : int, optional
@@ -67,7 +68,7 @@ PARAMETERS = """
     max_rounds : int, optional
         Tests are ordered together, in at most this many rounds.
     effort : float, default=1.0
-        It multiplies the steps of training.
+        It multiplies the steps of training, but for those that you gave a named method.
     informative_blanks : bool or list of str, default=False
         The columns in which a blank is a real result that will recur, or True for all of them. In
         any other column with a price, a blank is taken for a test that nobody ordered.
@@ -79,11 +80,13 @@ PARAMETERS = """
     Attributes
     ----------
     method_, predictor_, lam_
-        What was chosen. `summary_` says it in words, with the figures on validation rows.
+        The names of the method and the predictor, "auto" and "blend" for the default, and the λ.
+    summary_
+        What was chosen, in words, with its figures on the held-out rows.
     curve_
         The cost and quality of other policies from the same fit, which `at` moves to.
-    n_features_in_, feature_names_in_
-        The columns. Those without names are called x0, x1 and so on.
+    classes_, n_features_in_, feature_names_in_
+        As in scikit-learn. Columns without names are called x0, x1 and so on.
     """
 
 
@@ -158,13 +161,13 @@ class _Acquisition(BaseEstimator):
         return self
 
     def predict(self, X: Any, known: Sequence[str] = (), unavailable: Any = ()) -> Array:
-        """Each row's answer, from only the features that the policy buys for it."""
+        """Return each row's answer, from only the features that the policy buys for it."""
         return self._table(X, known, unavailable)["prediction"]
 
     def acquire(
         self, X: Any, known: Sequence[str] = (), probabilities: bool = False, unavailable: Any = ()
     ) -> pd.DataFrame:
-        """Each row's `prediction`, `cost`, `features` in the order bought, and `rounds`.
+        """Return each row's `prediction`, `cost`, `features` in the order bought, and `rounds`.
 
         The columns in `known` are given from the start, for free. With `probabilities`, each class
         gets a column `p_<class>`. `unavailable` names the tests that no row can have, or is a frame
@@ -257,7 +260,7 @@ class _Acquisition(BaseEstimator):
         prices: Any = None,
         panels: Panels | None = None,
     ) -> Self:
-        """A fitted estimator for another goal or other prices. This one is left as it is.
+        """Return a fitted estimator for another goal or other prices. This one is left as it is.
 
         Prices and panels that are not named stay as they were.
         """
@@ -269,7 +272,7 @@ class _Acquisition(BaseEstimator):
         return self._sibling(model, **{key: model.report.parameters[key] for key in changed})
 
     def protocol(self) -> Self:
-        """A fitted estimator that is one flowchart. Its `summary_` shows it, with its figures."""
+        """Return a fitted estimator that is one flowchart, which its `summary_` shows."""
         check_is_fitted(self)
         return self._sibling(protocol_of(self._model))
 
@@ -355,11 +358,11 @@ class AcquisitionClassifier(ClassifierMixin, _Acquisition):
     __doc__ = "Predicts a class, and buys for each case only the features that pay." + PARAMETERS
 
     def predict_proba(self, X: Any, known: Sequence[str] = (), unavailable: Any = ()) -> Array:
-        """(rows, classes) in the order of `classes_`, from only the features bought."""
+        """Return the probabilities in the order of `classes_`, from only the features bought."""
         return self._table(X, known, unavailable)["outputs"]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy, for which a further answer is not a right one."""
+        """Return the accuracy, which ignores the cost. A further answer is not a right one."""
         check_is_fitted(self)
         if not self._model.target.further:
             return float(super().score(X, y, sample_weight))
@@ -372,7 +375,7 @@ class AcquisitionRegressor(RegressorMixin, _Acquisition):
     def predict_interval(
         self, X: Any, coverage: float = 0.9, known: Sequence[str] = (), unavailable: Any = ()
     ) -> Array:
-        """(rows, 2): a range that should hold the truth for that share of the rows."""
+        """Return the ends of each row's range, which should hold the truth for that share."""
         predictions = self._table(X, known, unavailable)["outputs"]
         return self._model.intervals(predictions, coverage)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Case:
-    """Made by an estimator's `start`. Cases share nothing, so each thread can have its own."""
+    """An estimator's `start` makes one. Cases share nothing, so each thread can have its own."""
 
     _wanted: list[int] | None  # the policy's order, once it has been asked
     _predictions: Array | None
@@ -44,28 +44,28 @@ class Case:
         return case
 
     def to_json(self) -> str:
-        """All that the model's `resume` needs to go on with this case."""
+        """Return all that the model's `resume` needs to go on with this case."""
         return self._record.to_json(self._model)
 
     def next_feature(self) -> str | None:
-        """What to measure next, or None when the policy is done."""
+        """Return the name of what to measure next, or None when the policy is done."""
         return self._model.features.names[order[0]] if (order := self._order()) else None
 
     def next_round(self) -> list[str]:
-        """What to order now, less the results that are in. It is empty when the policy is done."""
+        """Return the names to order now, less the results that are in. At the end it is empty."""
         return [self._model.features.names[each] for each in self._order()]
 
     def has(self, name: Any) -> bool:
-        """Whether the feature was known from the start, or has been paid for."""
+        """Return whether the feature was known from the start, or has been paid for."""
         return bool(self._episode.state.bought[0, self._model.columns.number_of(name)])
 
     def price(self, name: Any) -> float:
-        """What the feature would add to the cost now, with any panel fee that is still due."""
+        """Return what the feature would add to the cost now, with any panel fee still due."""
         prices = self._model.prices.next_price(self._episode.bill.paid)
         return float(prices[0, self._model.columns.number_of(name)])
 
     def observe(self, name: Any, value: Any) -> None:
-        """Pay for a feature and record it. None or NaN means that it could not be had.
+        """Pay for a feature and record it. None or NaN means that it came back empty.
 
         After an error nothing is paid or recorded.
         """
@@ -115,7 +115,7 @@ class Case:
         self._load(record)
 
     def finish(self, measure: Callable[[str], Any]) -> Self:
-        """Call `measure(name)` for each feature that the policy asks for.
+        """Call `measure(name)` for each feature that the policy asks for, and return the case.
 
         An exception gets this case as its `case` attribute, so that it can be finished later.
         """
@@ -129,16 +129,16 @@ class Case:
 
     @property
     def prediction(self) -> Any:
-        """From what is known so far."""
+        """The answer, from what is known so far."""
         return self._model.target.answer(self._predict()).tolist()[0]
 
     @property
     def probabilities(self) -> Array | None:
-        """In the order of the estimator's `classes_`; None for a regression."""
+        """Those of the classes, in the order of `classes_`. It is None for a regression."""
         return self._predict()[0].astype(float) if self._model.target.classes else None
 
     def interval(self, coverage: float = 0.9) -> tuple[float, float]:
-        """For a regression, the range that should hold the truth for this share of the cases."""
+        """For a regression, return the range that should hold the truth for this share."""
         low, high = self._model.intervals(self._predict(), coverage)[0].tolist()
         return low, high
 
@@ -152,6 +152,7 @@ class Case:
 
     @property
     def cost(self) -> float:
+        """The bill so far."""
         return float(self._model.prices.cost(self._episode.bill.paid)[0])
 
     @property
@@ -161,7 +162,7 @@ class Case:
 
     @property
     def rounds(self) -> int:
-        """The policy's orders of which a result has come in."""
+        """The number of orders of which a result has come in."""
         return self._record.rounds
 
     def __repr__(self) -> str:

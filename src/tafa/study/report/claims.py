@@ -150,6 +150,22 @@ CLAIMS = {
         partial(beats, "tafa-interp/leaves", ("tafa-interp/global", "tafa-interp/feature-act")),
     ),
 }
+# The paper's seven claims, each with the comparisons that come closest to its words.
+IN_SHORT = {
+    "TAFA is more accurate at equal features": {
+        "1d": "against a fixed set",
+        "1a": "against adaptive rivals",
+    },
+    "It decides substantially faster than its rivals": {"2": ""},
+    "Mutation matches plain search on half the budget": {"3": ""},
+    "Mutation beats plain search on every dataset": {"4": ""},
+    "Its readable trees lose little accuracy": {
+        "5a": "against their teacher",
+        "5b": "against rivals that cannot be read",
+    },
+    "They beat the trees of ddt and sympol": {"6": ""},
+    "They beat the paper's two other designs of tree": {"7": ""},
+}
 
 
 def judge(results: Results) -> pd.DataFrame:
