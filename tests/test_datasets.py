@@ -96,6 +96,31 @@ def test_the_benchmarks_tables_are_whole_but_for_what_gives_the_label_away(
     assert len(names) == features and not set(dropped) & set(names)
 
 
+@pytest.mark.parametrize(
+    ("source", "rows", "features", "classes", "official_test"),
+    [
+        ("covertype", 15_120, 12, 7, None),
+        ("dermatology", 366, 34, 6, None),
+        ("letter", 18_668, 16, 26, None),
+        ("pendigits", 10_992, 16, 10, 3498),
+        ("satimage", 6435, 36, 6, 2000),
+        ("soybean", 631, 35, 19, None),
+        ("splice", 3006, 60, 3, None),
+    ],
+)
+def test_the_tables_with_many_classes_have_no_test_row_among_their_training_rows(
+    mirror, source, rows, features, classes, official_test
+):
+    dataset = load_dataset(DataSettings(source), mirror, seed=0)
+    problem, test = dataset.problem, dataset.test
+    assert len(problem.train) + len(problem.valid) + len(test) == rows
+    assert (len(problem.features), problem.task.n_classes) == (features, classes)
+    seen, new = ({row.tobytes() for row in np.c_[x.x, x.y]} for x in (problem.train, test))
+    assert seen.isdisjoint(new)
+    if official_test:
+        assert sorted(dataset.test_index) == list(range(rows - official_test, rows))
+
+
 def test_physionet_keeps_its_blanks_and_housing_is_a_regression(mirror):
     icu, housing = (
         load_dataset(DataSettings(x), mirror, 0).problem for x in ("physionet", "housing")

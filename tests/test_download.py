@@ -258,8 +258,10 @@ def publishers_pages(files):
 
     archives = {
         "45/heart+disease": beside("heart") | {"costs/heart-disease.cost": ""},
+        "59/letter+recognition": beside("letter"),
         "94/spambase": beside("spam") | {"spambase.names": ""},
         "102/thyroid+disease": beside("thyroid") | {"costs/ann-thyroid.cost": ""},
+        "146/statlog+landsat+satellite": beside("satimage"),
         "222/bank+marketing": {
             "bank-additional.zip": zipped({"bank-additional/bank-additional-full.csv": ""}),
             "bank.zip": zipped(beside("bank") | {"bank.csv": ""}),
@@ -270,7 +272,8 @@ def publishers_pages(files):
         },
         "471/electrical+grid+stability+simulated+data": beside("grid"),
     }
-    plain = (path for path in files if path.startswith(("ckd/", "physionet/", "mnist/")))
+    unpacked = "ckd covertype dermatology mnist pendigits physionet soybean splice"
+    plain = (path for folder in unpacked.split() for path in beside(folder, f"{folder}/"))
     return {
         **{f"/static/public/{name}.zip": zipped(members) for name, members in archives.items()},
         "/static/public/890/data.csv": files["actg/AIDS_Classification.csv"],

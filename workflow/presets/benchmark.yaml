@@ -3,8 +3,8 @@ datasets:
   [cube-noisy, cube-nm, syn1, syn2, syn3, heart, thyroid, physionet, spam, bank, ckd, actg, housing,
    fashion-mnist]
 methods:
-  [tafa, tafa-plus, planner, tafa-actor, aaco, dime, jafa, gdfs, sefa, eddi, ol, cegb, static, cae,
-   permutation, random, true-model]
+  [tafa, auto, tafa-plus, planner, cascade, tafa-actor, aaco, dime, jafa, gdfs, sefa, eddi, ol, cegb,
+   static, cae, permutation, random, true-model]
 seeds: [3, 4, 5]
 sweeps: []
 results_dir: results/benchmark
@@ -12,6 +12,10 @@ report: benchmark
 # The methods that a run leaves out are taken from here.
 compare_with: results/published/benchmark
 timing_seconds: 0.05
+# auto holds all of fashion-mnist's rows in several forms.
+resources:
+  share: {mem_mb: 8000}
+  fit: {mem_mb: 6000, runtime: 10}
 
 # Training is sized by the table alone. These sizes are for one that is neither small nor wide.
 method_settings:
@@ -145,6 +149,25 @@ dataset_settings:
       <<: *small
       tafa: {<<: *small_tafa, pooled_lams: *heart}
       jafa: {<<: *small_jafa, anchor_lam: 0.0003}
+
+  # Tables with many classes, which run only if `datasets` names them.
+  letter: &many_classes
+    data: {source: letter, split: [3, 1, 1]}
+    test_rows: 2000
+    predictor: *predictor
+    lams: *usual
+    caps: [3, 5, 10]
+  covertype: {<<: *many_classes, data: {source: covertype, split: [3, 1, 1]}}
+  pendigits: {<<: *many_classes, data: {source: pendigits, split: [3, 1, 1]}}
+  satimage: {<<: *many_classes, data: {source: satimage, split: [3, 1, 1]}, predictor: *fewer_rows}
+  soybean: &small_with_many_classes
+    data: {source: soybean, split: [3, 1, 1]}
+    predictor: *small_predictor
+    lams: *usual
+    caps: [3, 5, 10]
+    methods: *small
+  dermatology: {<<: *small_with_many_classes, data: {source: dermatology, split: [3, 1, 1]}}
+  splice: {<<: *small_with_many_classes, data: {source: splice, split: [3, 1, 1]}}
 
   # A wide table.
   fashion-mnist:
