@@ -51,14 +51,14 @@ def benchmark_times():
 
 
 def benchmark_losses():
-    """Who leads each dataset, and how far the planner is from the best of the others."""
+    """Who leads each dataset, and how far the default is from the best of the others."""
     standings, rows = _standings(), []
     for dataset in standings.datasets:
         rows.append([dataset])
         for protocol in PROTOCOLS:
-            best = standings.by_dataset(protocol).loc[dataset].drop("planner").idxmax()
-            rows[-1] += [best, gap(standings.difference(protocol, dataset, "planner", best))]
-    head = [x for name in PROTOCOLS.values() for x in (f"{name}: best other", "The planner's lead")]
+            best = standings.by_dataset(protocol).loc[dataset].drop("auto").idxmax()
+            rows[-1] += [best, gap(standings.difference(protocol, dataset, "auto", best))]
+    head = [x for name in PROTOCOLS.values() for x in (f"{name}: best other", "The lead of auto")]
     return Table(["Dataset", *head], rows)
 
 

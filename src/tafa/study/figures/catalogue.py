@@ -137,7 +137,7 @@ BENCHMARK_FIGURES = {
         "The share of the best fixed set's cost that a method saves at the same test loss, with a "
         "95% interval. The planner starts from the same predictor as the fixed sets, whereas auto "
         "brings its own. Stopping early is what the cascade saves, and choosing differently is "
-        "what the planner adds to that or takes from it.",
+        "what the planner adds to that. Both are left out where the saving is all noise.",
         (STANDINGS,),
     ),
     "ranks": Entry(

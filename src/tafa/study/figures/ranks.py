@@ -61,7 +61,7 @@ def _diagram(
             weight="bold" if method in standings.newcomers else None,
         )
     axes.set(xlim=(0.8, count + 0.2), ylim=(top + half - 0.3, 0), yticks=[])
-    axes.set_xticks(range(1, count + 1))
+    axes.set_xticks(range(1, count + 1, ceil(count / 10)))
     axes.xaxis.tick_top()
     axes.spines[:].set_visible(False)
     axes.spines["top"].set_visible(True)

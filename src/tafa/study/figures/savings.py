@@ -37,17 +37,18 @@ def over_fixed_sets(results: Results) -> Figure:
     shares = shares.loc[places.sort_values().index]
     _savings(panels[0], results, table, shares.drop(columns=STOPS) if has_sources else shares)
     if has_sources:
-        _sources(panels[1], results, shares)
+        is_noise = table["margin"].xs(CHOOSES, level="method").reindex(shares.index) > 1
+        _sources(panels[1], results, shares.mask(is_noise, axis=0))
     firsts = kinds[shares.index].reset_index(drop=True).drop_duplicates()
     for axes in panels:
         axes.axvline(0, color="black", linewidth=0.8)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.set(xlim=SHOWN, ylim=(len(shares) - 0.5, -0.5))
+        axes.set(xlim=SHOWN, xticks=np.linspace(*SHOWN, 7), ylim=(len(shares) - 0.5, -0.5))
         axes.grid(False, axis="y")
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=2, ncols=3)
         axes.hlines(firsts.index - 0.5, *SHOWN, color="grey", linewidth=0.6)
     for first, kind in firsts.items():
-        panels[0].text(SHOWN[0] + 0.02, first - 0.35, kind, va="top", color="grey", style="italic")
+        panels[0].text(SHOWN[0] + 0.02, first - 0.35, kind, va="top", color="grey", size="small")
     panels[0].set_yticks(range(len(shares)), shares.index)
     return figure
 
@@ -64,11 +65,10 @@ def _savings(axes: Axes, results: Results, table: pd.DataFrame, shares: pd.DataF
 
 def _sources(axes: Axes, results: Results, shares: pd.DataFrame) -> None:
     axes.set_title(f"Where the {CHOOSES}'s saving comes from")
-    places = np.arange(len(shares))
-    parts = [
-        ("stopping early", STOPS, 0, shares[STOPS], -0.18),
-        ("choosing differently", CHOOSES, shares[STOPS], shares[CHOOSES] - shares[STOPS], 0.18),
-    ]
-    for label, method, start, length, offset in parts:
-        colour = results.look(method).colour
-        axes.barh(places + offset, length, 0.36, start, color=colour, label=label, linewidth=0)
+    parts = {
+        "stopping early": (STOPS, shares[STOPS], -0.18),
+        "choosing differently": (CHOOSES, shares[CHOOSES] - shares[STOPS], 0.18),
+    }
+    for label, (method, lengths, offset) in parts.items():
+        places, colour = np.arange(len(shares)) + offset, results.look(method).colour
+        axes.barh(places, lengths, 0.36, color=colour, label=label, linewidth=0)

@@ -48,7 +48,7 @@ def findings(standings: Standings, tables: Tables) -> list[str]:
         listed = ", ".join(f"{share:.0%} on {name}" for name, share in clear[CHOOSES].items())
         sentences.append(
             f"At an equal loss, the {CHOOSES} clearly costs less than the best fixed set on "
-            f"{len(clear)} of the {len(datasets)} sets of {kind}{': ' * bool(listed)}{listed}."
+            f"{len(clear)} of {len(datasets)} {kind}sets{': ' * bool(listed)}{listed}."
         )
         if STOPS in clear and clear[STOPS].notna().all() and len(clear):
             sentences.append(
@@ -58,9 +58,12 @@ def findings(standings: Standings, tables: Tables) -> list[str]:
     if len(ranks := standings.mean_ranks(protocol)):
         leader, votes = ranks.index[0], standings.votes(protocol)
         beaten = sum(leader in pair for pair in differing(votes))
+        lead = f"and its lead is significant over {beaten} of them"
+        if not beaten:
+            lead = "but its lead is not significant"
         sentences.append(
-            f"On {kind} under a {PROTOCOLS[protocol].lower()}, {leader} has the best mean rank, "
-            f"and its lead is significant over {beaten or 'none'} of the {len(ranks) - 1} others."
+            f"On {kind} under a {PROTOCOLS[protocol].lower()}, {leader} has the best mean rank of "
+            f"the {len(ranks)} methods, {lead}."
         )
     return sentences
 
