@@ -33,8 +33,10 @@ def rare_class(rows, seed):
     return x, x[:, :5] @ [1.1, 0.6, 0.6, 0.6, 0.6] + rng.logistic(size=rows) > 2.7
 
 
-def test_a_rare_class_is_ranked_about_as_well_as_with_everything():
-    (x, y), (new_x, new_y) = rare_class(4000, 0), rare_class(20_000, 1)
+# The held-out rows of these seeds flatter a policy that buys too little.
+@pytest.mark.parametrize("seed", [0, 3])
+def test_a_rare_class_is_ranked_about_as_well_as_with_everything(seed):
+    (x, y), (new_x, new_y) = rare_class(4000, seed), rare_class(20_000, 1)
     model = AcquisitionClassifier(random_state=0).fit(x, y)
     best = roc_auc_score(new_y, new_x[:, :5] @ [1.1, 0.6, 0.6, 0.6, 0.6])
     assert roc_auc_score(new_y, model.predict_proba(new_x)[:, 1]) > best - 0.03

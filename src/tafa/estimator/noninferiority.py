@@ -60,7 +60,7 @@ class Margin:
         """Leave some room, since the first policy that passes a search has often had luck.
 
         The room is half of what each gap would be if the predictions from all features were the
-        truth, which has far less noise than the measured gap.
+        truth. That has far less noise than the measured gap, so it must be within the margin too.
         """
         truth, task, mean = self.everything.predictions, outcome.task, outcome.rows.mean
         if not self.features_help:
@@ -72,7 +72,7 @@ class Margin:
         if not task.is_regression:
             expected.append(self.everything.auroc(truth)[0] - outcome.auroc(truth)[0])
         pairs = zip(self.gaps(outcome).values(), expected, strict=True)
-        return not any(gap.value + max(more, 0) / 2 > allowed for (gap, allowed), more in pairs)
+        return not any(max(gap.value + max(x, 0) / 2, x) > allowed for (gap, allowed), x in pairs)
 
     def aim(self, outcome: Outcome) -> Finding:
         """Say what a search for the cheapest such policy has come to."""
