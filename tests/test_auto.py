@@ -147,10 +147,10 @@ def test_one_fit_serves_a_lower_cap_and_the_yardstick_ignores_it():
 
 
 def test_it_buys_only_where_the_answer_may_change_under_costs_of_errors():
-    x, score, _ = table(400, 0)
+    x, score, _ = table(1500, 0)
     rows, task = labelled(x, score > 0), DecisionTask(2, regrets=np.array([[0, 0.2], [4, 0]]))
-    log = run(Auto().learn(folds_of(rows, task=task), 0), rows, 0.01)
-    assert log.reward(0.01) > -0.07  # Always answering 1 gives −0.1.
+    log = run(Auto().learn(folds_of(rows, task=task), 0), rows, 0.02)  # At 0.01 all three pay.
+    assert log.reward(0.02) > -0.07  # Always answering 1 gives −0.1.
     assert log.cost[x[:, 0] > 1.5].mean() < log.cost[x[:, 0] < 0].mean()
 
 

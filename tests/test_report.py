@@ -189,7 +189,7 @@ def test_the_yardstick_is_listed_but_does_not_lead(tmp_path):
 def test_only_a_claim_without_results_is_marked_as_not_measured(tmp_path):
     report.write(made_up.results(tmp_path, {("a", *SEARCHES): 1}), [])
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.count(">not measured<") == len(CLAIMS) - 1
+    assert page.count('"Verdict">not measured<') == len(CLAIMS) - 1
     assert '<td data-label="Verdict"><b class="holds">holds</b></td>' in page
 
 

@@ -10,16 +10,20 @@ from matplotlib.ticker import PercentFormatter
 
 from tafa.study.figures.style import line_style
 from tafa.study.results.reading import Results
-from tafa.study.results.savings import CHOOSES, STOPS, savings
+from tafa.study.results.savings import savings
 from tafa.study.results.standings import Standings
 
+# Both tune the common predictor, as the fixed sets do, so what they save is due to adapting. One
+# only stops early along a fixed order, and the other also chooses for each case.
+STOPS, CHOOSES = "cascade", "planner"
+COMPARED = [CHOOSES, STOPS, "auto"]
 SHOWN = -0.5, 1  # A few datasets have far wider intervals.
 NO_SAVINGS = "A saving needs a method that adapts, and one that buys a fixed set."
 
 
 def over_fixed_sets(results: Results) -> Figure:
     standings = Standings(results)
-    table = savings(standings)
+    table = savings(standings, COMPARED)
     datasets, methods = (list(table.index.unique(level)) for level in ("dataset", "method"))
     has_sources = {STOPS, CHOOSES} <= set(methods)
     size = 5 + 4.5 * has_sources, 1.7 + 0.32 * len(datasets)

@@ -1,10 +1,10 @@
 """The benchmark's report.html."""
 
+from tafa.study.figures.savings import CHOOSES, STOPS
 from tafa.study.report.boards import MARGIN, Tables, as_text
 from tafa.study.report.frame import framed
 from tafa.study.report.tables import Table
 from tafa.study.results.ranks import differing
-from tafa.study.results.savings import CHOOSES, STOPS
 from tafa.study.results.standings import BLOCKS, PROTOCOLS, Standings
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from tafa.core.files import write_text
+from tafa.study.figures.savings import COMPARED
 from tafa.study.report.tables import Table, fixed
 from tafa.study.results.reading import Estimate
 from tafa.study.results.savings import savings
@@ -81,7 +82,7 @@ def ablations(standings: Standings) -> pd.DataFrame:
 
 def savings_by_dataset(standings: Standings) -> pd.DataFrame:
     columns = {}
-    for method, own in savings(standings).groupby("method", sort=False):
+    for method, own in savings(standings, COMPARED).groupby("method", sort=False):
         columns[method], columns[method + MARGIN] = (own[x].droplevel("method") for x in own)
     return pd.DataFrame(columns).rename_axis("Dataset")
 

@@ -10,18 +10,14 @@ from tafa.study.results.standings import Standings
 
 LEVELS = 50  # of the loss, at which two curves are read
 RESAMPLES = 100  # of the blocks of test cases
-# Both tune the common predictor, as the fixed sets do, so what they save is due to adapting. One
-# only stops early along a fixed order, and the other also chooses for each case.
-STOPS, CHOOSES = "cascade", "planner"
-DEFAULT = "auto"
 
 
-def savings(standings: Standings) -> pd.DataFrame:
+def savings(standings: Standings, methods: list[str]) -> pd.DataFrame:
     """Return the saving and its margin, by dataset and method, for these and any newcomers."""
     datasets = standings.by_dataset("soft").index if "soft" in standings.protocols else []
     rows = [
         (dataset, method, *found)
-        for method in dict.fromkeys([CHOOSES, STOPS, DEFAULT, *standings.newcomers])
+        for method in dict.fromkeys([*methods, *standings.newcomers])
         for dataset in datasets
         if (found := saving(standings, dataset, method))
     ]
