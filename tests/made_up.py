@@ -6,12 +6,13 @@ from tafa.core import storage
 from tafa.core.tables import write_table
 from tafa.study.results.provenance import this_run, write_provenance
 from tafa.study.results.reading import Results
-from tafa.study.steps.summary import DIFFERENCES, JOBS, SUMMARY
+from tafa.study.steps.differences import DIFFERENCES
+from tafa.study.steps.summary import JOBS, SUMMARY
 
 ERROR = 0.01  # of every difference, so that one seed's margin is 0.0196
 
 
-def results(folder, gaps=None, seconds=None, seeds=(0,), curves=None):
+def results(folder, gaps=None, seconds=None, seeds=(0,), curves=None, accuracy_se=None):
     """`gaps` is by (dataset, ours, theirs), and `seconds` and `curves` by (dataset, method).
 
     A curve maps numbers of features to accuracies.
@@ -25,7 +26,7 @@ def results(folder, gaps=None, seconds=None, seeds=(0,), curves=None):
     for (dataset, *sides), values in gaps.items():
         names = [part for side in sides for part in f"{side}/main".split("/")[:2]]
         for seed, value in zip(seeds, values if len(seeds) > 1 else [values], strict=True):
-            row = dataset, seed, *names, 1, 100, value, ERROR
+            row = dataset, seed, *names, 1, 100, value, ERROR, accuracy_se
             differences.append(dict(zip(DIFFERENCES.names, row, strict=True)))
     alike = {"lam": 0.1, "in_leaf_sweep": False, "n_test": 100, "acquisitions": 3, "reward": -1}
     alike |= {"accuracy": 0.9, "fit_seconds": 1}
@@ -36,6 +37,9 @@ def results(folder, gaps=None, seconds=None, seeds=(0,), curves=None):
         for line, time in lines.items()
         for seed in seeds
     ]
+    for row in differences:
+        if row["variant"] == "leaves" and row["reference_variant"] == "main":
+            policies += _trees(alike | {"dataset": row["dataset"], "seed": row["seed"]}, row)
     for (dataset, method), curve in (curves or {}).items():
         line = alike | {"dataset": dataset, "method": method, "variant": "main", "n_test": 5000}
         policies += [
@@ -53,3 +57,13 @@ def results(folder, gaps=None, seconds=None, seeds=(0,), curves=None):
     write_provenance(folder, jobs.to_pandas(), [this_run(jobs.to_pandas(), {})])
     storage.save({}, folder / "examples.npz")
     return Results(folder)
+
+
+def _trees(alike, row):
+    """Return a tree of each side, with that gap in reward. Each rival has a size of its own."""
+    size = {"ddt": 8, "sympol": 32}[row["reference"]]
+    alike = alike | {"in_leaf_sweep": True, "max_leaves": size, "leaves": size}
+    return [
+        alike | {"method": "tafa-interp", "variant": "leaves"},
+        alike | {"method": row["reference"], "variant": "main", "reward": -1 - row["difference"]},
+    ]

@@ -132,6 +132,22 @@ def test_a_cut_off_file_is_named(tmp_path, read, kept):
         read(path)
 
 
+def test_a_large_array_is_stored_once_and_its_absence_is_named(tmp_path):
+    table, small = np.random.default_rng(0).random((1300, 1000)), np.arange(3)
+    shared, own = tmp_path / "run/shared.npz", tmp_path / "run/lam=1/agent.npz"
+    storage.save({"table": table, "small": small}, shared)
+    storage.save([table.copy(), small], own, shared=shared)
+    assert own.stat().st_size < 2000
+    (tmp_path / "run").rename(moved := tmp_path / "moved")
+    np.testing.assert_equal(storage.load(moved / "lam=1/agent.npz"), [table, small])
+    for harm in (lambda path: storage.save(table + 1, path)), (lambda path: path.unlink()):
+        harm(moved / "shared.npz")
+        with pytest.raises(
+            TafaError, match=r"needs .*shared\.npz, which is missing or has changed"
+        ):
+            storage.load(moved / "lam=1/agent.npz")
+
+
 def test_a_newer_table_is_refused(tmp_path):
     pq.write_table(pa.table({"a": [1]}, metadata={VERSION_KEY: b"99"}), tmp_path / "new.parquet")
     with pytest.raises(TafaError, match="format 99"):

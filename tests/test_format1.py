@@ -21,7 +21,7 @@ from tafa.cli import main
 from tafa.core import storage
 from tafa.evaluation.rollout import rollout
 from tafa.study import publish
-from tafa.study.report.claims import TOO_SMALL
+from tafa.study.report.verdicts import TOO_SMALL
 from tests import clinic
 from tests.format1 import answers
 
@@ -94,7 +94,8 @@ def test_the_results_folder_can_be_published_and_drawn(results, tmp_path):
     # The other claims were judged by reward in that release, and are now judged by accuracy.
     for then, now in {**{x: x for x in ("1c", "2", "3", "4", "6", "7")}, "5a": "5c"}.items():
         stored = sorted(old.loc[old["claim"] == then, "verdict"])
-        assert stored == sorted(new.loc[new["claim"] == now, "verdict"].replace(TOO_SMALL, "fails"))
+        coarse = new["verdict"].replace({TOO_SMALL: "fails", "level": "unclear"})
+        assert stored == sorted(coarse[new["claim"] == now])
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tafa.study.planning.graph import JobGraph
+from tafa.study.planning.priorities import Priorities
 from tafa.study.report.authors import where_ours_is_weaker
 from tafa.study.report.claims import judge
 from tafa.study.results.provenance import read_provenance
@@ -62,6 +63,17 @@ def test_each_rule_asks_for_twice_what_its_jobs_took():
     for rule, most in jobs.groupby(rules)[["peak_mb", "cpu_seconds"]].max().iterrows():
         assert asked[rule]["mem_mb"] >= 2 * most["peak_mb"], rule
         assert asked[rule]["runtime"] >= 2 * most["cpu_seconds"] / 60, rule
+
+
+def test_the_longest_job_starts_first_and_so_does_all_that_it_waits_for():
+    of = Priorities(PUBLISHED / "jobs.parquet").of
+    jobs = JobGraph(default_plan(datasets=["mnist", "grid"], seeds=[3])).experiments()
+    first = sorted(jobs, key=lambda job: -of(job.step, job.cell))[:3]
+    assert [(job.step, job.cell.dataset, job.cell.method) for job in first] == [
+        ("prepare", "mnist", ""),
+        ("predictor", "mnist", ""),
+        ("share", "mnist", "jafa"),
+    ]
 
 
 def test_the_pinned_versions_are_the_published_ones():

@@ -5,10 +5,11 @@ import pytest
 from tafa.core import TafaError, storage
 from tafa.evaluation.statistics import margin, paired_mean
 from tafa.study import publish
-from tafa.study.report.claims import CLAIMS, TOO_SMALL, every, judge, most
+from tafa.study.report.claims import CLAIMS, judge
 from tafa.study.report.leaderboard import leaderboard
 from tafa.study.report.pairs import Scored, comparisons
-from tafa.study.results.curves import gaps_filled, lead_in_accuracy
+from tafa.study.report.verdicts import TOO_SMALL, every, most
+from tafa.study.results.curves import gaps_filled, lead_in_accuracy, weights_in_lead
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
 from tafa.study.steps import report
@@ -71,7 +72,7 @@ def test_accuracy_is_compared_only_where_both_curves_were_measured(tmp_path):
         ("a", "dime"): {1: 0.5, 15: 0.9},
     }
     results = made_up.results(tmp_path, curves=curves)
-    assert lead_in_accuracy(results, "a", "tafa", "static").value == pytest.approx(0.05)
+    assert lead_in_accuracy(results, "a", "tafa", "static").estimate().value == pytest.approx(0.05)
     assert lead_in_accuracy(results, "a", "tafa", "dime") is None
 
 
@@ -112,10 +113,15 @@ def test_one_failing_dataset_breaks_a_claim_about_all_but_not_one_about_most(tmp
 
 @pytest.mark.parametrize(
     ("letters", "of_most", "of_every"),
-    [("hhhff", "h", "f"), ("hhuff", "u", "f"), ("huff", "f", "f"), ("hhu", "h", "u")],
+    [
+        *[("hhhff", "h", "f"), ("hhuff", "u", "f"), ("huff", "f", "f"), ("hhu", "h", "u")],
+        *[("hulf", "l", "f"), ("hhuul", "u", "l"), ("hhl", "h", "l")],
+    ],
 )
 def test_unclear_datasets_count_only_if_they_could_decide(letters, of_most, of_every):
-    words = [{"h": "holds", "f": "fails", "u": "unclear"}[letter] for letter in letters]
+    words = [
+        {"h": "holds", "f": "fails", "u": "unclear", "l": "level"}[letter] for letter in letters
+    ]
     assert (most(words)[0], every(words)[0]) == (of_most, of_every)
 
 
@@ -134,6 +140,51 @@ def test_seeds_that_disagree_make_a_lead_unclear(tmp_path):
     for leads, verdict in ([0.05, 0.05, 0.05], "holds"), ([0.15, 0, 0], "unclear"):
         results = made_up.results(tmp_path, {("a", *SEARCHES): leads}, seeds=(0, 1, 2))
         assert verdicts(results, "4")[""] == verdict
+
+
+@pytest.mark.parametrize(
+    ("lead", "verdict"), [(0.01, "level"), (-0.01, "level"), (0.011, "unclear")]
+)
+def test_two_methods_are_level_if_the_whole_interval_is_within_the_margin(tmp_path, lead, verdict):
+    assert verdicts(made_up.results(tmp_path, {("a", *SEARCHES): lead}), "4")[""] == verdict
+
+
+def test_the_seeds_that_a_verdict_needs_follow_from_their_spread(tmp_path):
+    def needed(leads):
+        results = made_up.results(tmp_path, {("a", *SEARCHES): leads}, seeds=(0, 1, 2))
+        return judge(results).query("claim == '4' and dataset.isna()")["seeds_needed"].item()
+
+    # With a spread of 0.1, six seeds give ±0.105 and seven give ±0.093.
+    assert needed([0, 0.1, 0.2]) == 7
+    assert pd.isna(needed([0.014, 0.015, 0.016]))  # The test cases alone give ±0.0196.
+    assert pd.isna(needed([1, 1, 1]))
+
+
+def test_one_erratic_tree_of_a_rival_does_not_decide_claim_6(tmp_path):
+    leads = {"ddt": [0.08, 0.09, 1.3], "sympol": [0.08, 0.09, 0.08]}
+    gaps = {("a", "tafa-interp/leaves", name): each for name, each in leads.items()}
+    found = judge(made_up.results(tmp_path, gaps, seeds=(0, 1, 2))).query("claim == '6'")
+    assert found["value"].iloc[0] == pytest.approx(0.09)
+    assert set(found["verdict"]) == {"holds"}
+
+
+def test_a_paired_error_takes_the_place_of_the_unpaired_one(tmp_path):
+    curves = {("a", "tafa"): {4: 0.51}, ("a", "static"): {4: 0.5}}
+    for error, verdict in (None, "unclear"), (0.002, "holds"):
+        gaps = {("a", "tafa", "static"): 0}
+        results = made_up.results(tmp_path, gaps, curves=curves, accuracy_se=error)
+        assert verdicts(results, "1b")[""] == verdict
+
+
+def test_the_paired_error_of_a_lead_is_its_spread_over_test_sets():
+    policies = pd.DataFrame({"method": list("aaabb"), "acquisitions": [2, 3, 4, 2.5, 3.5]})
+    weights = weights_in_lead(policies.assign(max_cost=np.nan), "a", "b")
+    assert list(weights) == pytest.approx([1 / 6, 2 / 3, 1 / 6, -1 / 2, -1 / 2])
+    hardness = np.random.default_rng(0).random((2000, 500))
+    tests = ([cases < top for top in (0.7, 0.8, 0.85, 0.72, 0.8)] for cases in hardness)
+    leads, errors = zip(*(paired_mean(each, weights.to_numpy()) for each in tests), strict=True)
+    assert np.mean(errors) == pytest.approx(np.std(leads), rel=0.05)
+    assert np.mean(errors) < 0.01  # Unpaired, it would be 0.026.
 
 
 @pytest.mark.parametrize(("shared_cases", "training"), [(1, 0), (1, 1), (0, 1), (0.2, 5)])
@@ -242,4 +293,6 @@ def test_the_examples_are_the_latest_runs_but_stay_with_cube(tmp_path):
 def test_the_predicted_time_follows_the_graph_and_the_cores():
     graph = {"start": [], "a": ["start"], "b": ["start"], "c": ["start"], "end": ["a", "b"]}
     seconds = {"start": 1, "a": 4, "b": 2, "c": 2, "end": 1}
-    assert [makespan(graph, seconds, cores) for cores in (1, 2, 18)] == [10, 6, 6]
+    level = dict.fromkeys(graph, 0)
+    assert [makespan(graph, seconds, level, cores) for cores in (1, 2, 18)] == [10, 6, 6]
+    assert makespan(graph, seconds, level | {"a": -1}, 2) == 8

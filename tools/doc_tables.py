@@ -16,10 +16,11 @@ from benchmarks.default.run import SUITE
 from benchmarks.default.tables import LAMS
 from tafa.core.files import write_text
 from tafa.study.planning.graph import JobGraph
+from tafa.study.planning.priorities import Priorities
 from tafa.study.report import authors
 from tafa.study.report.claims import CLAIMS, RIVALS
 from tafa.study.report.leaderboard import leader
-from tafa.study.report.page import evidence
+from tafa.study.report.page import evidence, to_settle
 from tafa.study.report.tables import Table, duration, fixed, gap, rounded
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
@@ -58,9 +59,11 @@ def seeds():
 
 def verdicts():
     found = results.table("claims").query("against.isna()").fillna({"dataset": "overall"})
+    overall = found.query("dataset == 'overall'").set_index("claim")
+    overall = overall.apply(lambda row: f"**{row.verdict}**{to_settle(row)}", axis=1)
     found = found.set_index(["claim", "dataset"])["verdict"]
     rows = [
-        [f"{number}. {claim.text}", f"**{found[number, 'overall']}**"]
+        [f"{number}. {claim.text}", overall.loc[number]]
         + [found.get((number, dataset), "") for dataset in results.datasets]
         for number, claim in CLAIMS.items()
     ]
@@ -326,7 +329,9 @@ def cost_of_the_study():
     timings = sum(seconds[job] for job in jobs if job.step == "timing")
     shared = {job: [p for p in job.parents if p in seconds] for job in jobs if job.step != "timing"}
     hours = sum(read_provenance(PUBLISHED)["core_hours"].values())
-    predicted = (makespan(shared, seconds, CORES) + timings) / 60
+    priorities = Priorities(PUBLISHED / "jobs.parquet")
+    urgency = {job: priorities.of(job.step, job.cell) for job in shared}
+    predicted = (makespan(shared, seconds, urgency, CORES) + timings) / 60
     return (
         f"The {len(done):,} published jobs took {hours:.1f} core-hours, and none needed more than "
         f"{max(row['peak_mb'] for row in done.values()) / 1024:.1f} GB of memory.\nOn {CORES} "

@@ -6,9 +6,12 @@ from collections.abc import Hashable, Mapping
 
 
 def makespan(
-    graph: Mapping[Hashable, list], seconds: Mapping[Hashable, float], cores: int
+    graph: Mapping[Hashable, list],
+    seconds: Mapping[Hashable, float],
+    priorities: Mapping[Hashable, int],
+    cores: int,
 ) -> float:
-    """A free core takes the job that has been ready for longest, and no job slows another."""
+    """A free core takes the most urgent job that has waited longest, and no job slows another."""
     followers, waiting = defaultdict(list), {job: len(before) for job, before in graph.items()}
     for job, before in graph.items():
         for each in before:
@@ -16,9 +19,10 @@ def makespan(
     ready = [job for job, count in waiting.items() if not count]
     running: list[tuple[float, int, Hashable]] = []
     now, started = 0.0, 0
-    while started < len(ready) or running:
-        while started < len(ready) and len(running) < cores:
-            heapq.heappush(running, (now + seconds[ready[started]], started, ready[started]))
+    while ready or running:
+        while ready and len(running) < cores:
+            ready.remove(job := max(ready, key=priorities.__getitem__))
+            heapq.heappush(running, (now + seconds[job], started, job))
             started += 1
         now, _, done = heapq.heappop(running)
         for job in followers[done]:

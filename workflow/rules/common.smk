@@ -20,6 +20,7 @@ from tafa.study.figures.catalogue import ENTRIES
 from tafa.study.planning.config import RULES
 from tafa.study.planning.graph import JobGraph
 from tafa.study.planning.plan import Plan
+from tafa.study.planning.priorities import Priorities
 from tafa.study.results.layout import Cell
 from tafa.study.run import Run, commit_of
 from tafa.study.workarounds import drop_local_rate_limit
@@ -49,6 +50,8 @@ DATA = plan.layout.folder(Cell("{dataset}", "{seed}"))
 METHOD = DATA / "{method}"
 VARIANT = METHOD / "{variant}"
 POLICY = VARIANT / "{point}"
+PUBLISHED = Path(workflow.basedir, "results/published", "benchmark" if plan.is_benchmark else "")
+PRIORITIES = Priorities(PUBLISHED / "jobs.parquet")
 
 # Naming the environment slows the planning, so it is named only where it is used.
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -83,6 +86,10 @@ def inputs_of(step):
 
 def call_of(step):
     return per_job(lambda wildcards: job_of(step, wildcards).call)
+
+
+def priority_of(step):
+    return per_job(lambda wildcards: PRIORITIES.of(step, Cell(**wildcards)))
 
 
 def needs(rule, trains=False):

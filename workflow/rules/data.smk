@@ -31,6 +31,7 @@ rule prepare:
         DATA / "test.npz",
     log:
         DATA / "prepare.log",
+    priority: priority_of("prepare")
     conda:
         ENVIRONMENT
     resources:
@@ -51,7 +52,7 @@ rule predictor:
         DATA / "predictor.npz",
     log:
         DATA / "predictor.log",
-    priority: 2
+    priority: priority_of("predictor")
     conda:
         ENVIRONMENT
     resources:

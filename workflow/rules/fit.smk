@@ -9,7 +9,7 @@ rule share:
         VARIANT / "shared.npz",
     log:
         VARIANT / "share.log",
-    priority: 1  # many jobs wait for each of these
+    priority: priority_of("share")
     wildcard_constraints:
         method=one_of(plan.classes.keys() - graph.cache_users),
     conda:

@@ -6,7 +6,9 @@ come out of it, and nothing is unpickled.
 
 import json
 import math
+import os
 import zlib
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -19,6 +21,7 @@ from tafa.core.errors import TafaError
 from tafa.core.files import atomic
 
 FORMAT_VERSION = 2
+LARGE = 10_000_000  # bytes. A smaller array is copied, so that most files stand alone.
 
 T = TypeVar("T", bound=type)
 _CLASSES: dict[str, type] = {}
@@ -43,11 +46,16 @@ def storable(kind: str) -> Callable[[T], T]:
     return register
 
 
-def save(value: Any, path: Path, compress: bool = False) -> None:
+def save(value: Any, path: Path, compress: bool = False, shared: Path | None = None) -> None:
+    """A very large array that the file `shared` holds too is not copied, but read from there."""
     encoder = _Encoder()
     content = encoder.encode(value)
     manifest = {"format_version": FORMAT_VERSION, "value": content, "checksum": _checksum(content)}
     arrays = dict(encoder.arrays.values())
+    if shared and (borrowed := _found_in(shared, arrays)):
+        place = Path(os.path.relpath(shared, path.parent)).as_posix()
+        manifest |= {"shared": place, "borrowed": borrowed}
+        arrays = {name: array for name, array in arrays.items() if name not in borrowed}
     arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     with atomic(path) as scratch, scratch.open("wb") as file:
         (np.savez_compressed if compress else np.savez)(file, **arrays)
@@ -59,9 +67,8 @@ def load(path: Path, find_kinds: Callable[[], object] = lambda: None) -> Any:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             manifest = json.loads(arrays["manifest"].tobytes())
             check_version(manifest["format_version"], FORMAT_VERSION, path)
-            decoder = _Decoder(
-                path, manifest["format_version"], cache(arrays.__getitem__), find_kinds
-            )
+            array_named = cache(ChainMap(_borrowed(path, manifest), arrays).__getitem__)
+            decoder = _Decoder(path, manifest["format_version"], array_named, find_kinds)
             value = decoder.decode(manifest["value"])
             if manifest.get("checksum") not in (None, _checksum(manifest["value"])):
                 raise ValueError("the manifest has changed")
@@ -72,6 +79,32 @@ def load(path: Path, find_kinds: Callable[[], object] = lambda: None) -> Any:
         raise
     except Exception as error:  # zip, zlib, NumPy and JSON each fail in several ways
         raise TafaError(f"{path} is damaged or is not a tafa file") from error
+
+
+def _found_in(shared: Path, arrays: dict[str, Any]) -> dict[str, str]:
+    """Return the digests, by name, of the very large arrays that the file holds too."""
+    large = {name: _digest(array) for name, array in arrays.items() if array.nbytes >= LARGE}
+    known = _large_arrays(shared) if large else {}
+    return {name: digest for name, digest in large.items() if digest in known}
+
+
+def _borrowed(path: Path, manifest: dict[str, Any]) -> dict[str, Any]:
+    if "shared" not in manifest:
+        return {}
+    shared = path.parent / manifest["shared"]
+    known = _large_arrays(shared) if shared.is_file() else {}
+    if not known.keys() >= set(manifest["borrowed"].values()):
+        raise TafaError(f"{path} needs {shared}, which is missing or has changed")
+    return {name: known[digest] for name, digest in manifest["borrowed"].items()}
+
+
+def _large_arrays(path: Path) -> dict[str, Any]:
+    with np.load(path, allow_pickle=False) as arrays:
+        return {_digest(array): array for array in arrays.values() if array.nbytes >= LARGE}
+
+
+def _digest(array: Any) -> str:
+    return f"{array.dtype} {array.shape} {zlib.crc32(np.ascontiguousarray(array).data)}"
 
 
 def _checksum(content: Any) -> int:

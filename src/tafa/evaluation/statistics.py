@@ -8,15 +8,17 @@ from scipy.special import stdtrit
 from tafa.core import Array
 
 
-def paired_mean(differences: list[Array]) -> tuple[float, float]:
-    """The mean of several lists of per-case differences, and its standard error.
+def paired_mean(scores: list[Array], weights: Array | None = None) -> tuple[float, float]:
+    """The mean of several lists of per-case scores, and its standard error.
 
-    All lists start with the same cases, and some may end sooner.
+    All lists start with the same cases, and some may end sooner. With `weights`, it is the weighted
+    sum of their means.
     """
-    influence = np.zeros(max(map(len, differences)))
-    for each in differences:
-        influence[: len(each)] += (each - each.mean()) / (len(each) * len(differences))
-    return float(np.mean([each.mean() for each in differences])), float(np.linalg.norm(influence))
+    weights = np.full(len(scores), 1 / len(scores)) if weights is None else weights
+    influence = np.zeros(max(map(len, scores)))
+    for weight, each in zip(weights, scores, strict=True):
+        influence[: len(each)] += weight * (each - each.mean()) / len(each)
+    return float(weights @ [each.mean() for each in scores]), float(np.linalg.norm(influence))
 
 
 def margin(case_error: Any, seed_spread: Any, seeds: Any) -> Any:

@@ -8,35 +8,26 @@ import numpy as np
 import pandas as pd
 
 from tafa.study.report import authors
+from tafa.study.report.pairs import at_equal_leaves, lines_of
+from tafa.study.report.verdicts import (
+    FAILS,
+    HOLDS,
+    SEEDS,
+    UNCLEAR,
+    Finding,
+    Rule,
+    combined,
+    every,
+    most,
+)
 from tafa.study.results.curves import lead_in_accuracy
-from tafa.study.results.reading import Estimate, Results
+from tafa.study.results.reading import Lead, Results
 
-HOLDS, FAILS, UNCLEAR = "holds", "fails", "unclear"
-TOO_SMALL = "not reproduced at this size"  # it would fail, but our tafa is below the authors'
 RIVALS = ("aaco", "dime", "jafa")
 MATCHES, KEEPS = 0.01, 0.03  # the reward that may be lost under each of these words
 KEEPS_ACCURACY = 0.02
 SUBSTANTIALLY = 2  # times as fast
-
-
-class Finding(NamedTuple):
-    """One comparison on one dataset. One that was not run has no value, and is unclear."""
-
-    against: str
-    value: float = np.nan
-    margin: float = np.nan  # a ratio of times has none
-    verdict: str = UNCLEAR
-
-
-def every(verdicts: list[str]) -> str:
-    return FAILS if FAILS in verdicts else UNCLEAR if UNCLEAR in verdicts else HOLDS
-
-
-def most(verdicts: list[str]) -> str:
-    """It fails if the unclear ones could not make up a majority either."""
-    if 2 * verdicts.count(HOLDS) > len(verdicts):
-        return HOLDS
-    return FAILS if 2 * verdicts.count(FAILS) >= len(verdicts) else UNCLEAR
+MOST_GAP = 0.1  # in reward, that one pair of trees counts for in claim 6
 
 
 def beats(
@@ -45,19 +36,28 @@ def beats(
     results: Results,
     dataset: str,
     slack: float = 0,
-    lead: Callable[[Results, str, str, str], Estimate | None] = Results.difference,
+    lead: Callable[[Results, str, str, str], Lead | None] = Results.lead,
+    level: float = KEEPS,
 ) -> Iterator[Finding]:
     """By reward, unless `lead` is another measure. With `slack`, it may lose less than that."""
     for other in others:
         name, found = other.rpartition("/")[2], lead(results, dataset, ours, other)
-        if found is None:
-            yield Finding(name)
-            continue
-        low, high = found.value - found.margin, found.value + found.margin
-        yield Finding(name, *found, HOLDS if low > -slack else FAILS if high <= -slack else UNCLEAR)
+        yield Finding.of(name, found, slack, level) if found else Finding(name)
 
 
-is_more_accurate = partial(beats, lead=lead_in_accuracy)
+is_more_accurate = partial(beats, lead=lead_in_accuracy, level=KEEPS_ACCURACY)
+
+
+def bounded_lead(results: Results, dataset: str, ours: str, theirs: str) -> Lead | None:
+    """Bound the gap of each pair of trees, so that one erratic fit cannot widen the interval."""
+    if not (lead := results.lead(dataset, ours, theirs)):
+        return None
+    gaps = {}
+    for seed, rows in results.by_seed.query("dataset == @dataset").groupby("seed"):
+        rewards, pairs = rows["reward"], at_equal_leaves(lines_of(rows), (theirs, "main"))
+        gaps[seed] = pd.Series([rewards[a.row] - rewards[b.row] for a, b in pairs], dtype=float)
+    bounded = {seed: each.clip(-MOST_GAP, MOST_GAP).mean() for seed, each in gaps.items()}
+    return lead._replace(by_seed=pd.Series(bounded).dropna())
 
 
 def is_faster(results: Results, dataset: str) -> Iterator[Finding]:
@@ -68,7 +68,7 @@ def is_faster(results: Results, dataset: str) -> Iterator[Finding]:
     for rival in RIVALS:
         ratio = float(np.exp(np.log(times[rival] / times["tafa"]).mean()))
         verdict = HOLDS if ratio >= SUBSTANTIALLY else FAILS if ratio <= 1 else UNCLEAR
-        yield Finding(rival, ratio, np.nan, verdict)
+        yield Finding(rival, ratio, verdicts=(verdict,) * len(SEEDS))
 
 
 def matches_on_half(results: Results, dataset: str) -> Iterator[Finding]:
@@ -84,8 +84,8 @@ class Claim(NamedTuple):
     text: str
     figure: str
     findings: Callable[[Results, str], Iterator[Finding]]
-    datasets: Callable[[list[str]], str] = most  # from the datasets' verdicts to the claim's
-    parts: Callable[[list[str]], str] = every  # from a dataset's findings to its verdict
+    datasets: Rule = most  # from the datasets' verdicts to the claim's
+    parts: Rule = every  # from a dataset's findings to its verdict
     depends_on_size: bool = True
 
 
@@ -142,7 +142,7 @@ CLAIMS = {
     "6": Claim(
         "It beats ddt and sympol at equal leaves",
         "fig5",
-        partial(beats, "tafa-interp/leaves", ("ddt", "sympol")),
+        partial(beats, "tafa-interp/leaves", ("ddt", "sympol"), lead=bounded_lead),
     ),
     "7": Claim(
         "It beats global and feature-act",
@@ -173,28 +173,16 @@ def judge(results: Results) -> pd.DataFrame:
     rows: list[dict[str, object]] = []
     too_small = authors.where_ours_is_weaker(results)
     for number, claim in CLAIMS.items():
-        verdicts = []
+        by_dataset = []
         for dataset in results.datasets:
             findings = list(claim.findings(results, dataset))
             if claim.depends_on_size and dataset in too_small:
-                findings = [
-                    each._replace(verdict=TOO_SMALL) if each.verdict == FAILS else each
-                    for each in findings
-                ]
+                findings = [each.excused() for each in findings]
             if not all(np.isnan(finding.value) for finding in findings):
-                verdicts.append(_combined(claim.parts, [each.verdict for each in findings]))
+                by_dataset.append(combined(claim.parts, findings))
                 place = {"claim": number, "dataset": dataset}
-                rows += [place | finding._asdict() for finding in findings]
-                rows.append(place | {"verdict": verdicts[-1]})
-        if verdicts:
-            rows.append({"claim": number, "verdict": _combined(claim.datasets, verdicts)})
-    return pd.DataFrame(rows, columns=["claim", "dataset", *Finding._fields])
-
-
-def _combined(rule: Callable[[list[str]], str], verdicts: list[str]) -> str:
-    """A claim fails only if it would do so whatever a larger tafa had shown."""
-    at_worst, at_best = (
-        rule([instead if each == TOO_SMALL else each for each in verdicts])
-        for instead in (FAILS, UNCLEAR)
-    )
-    return TOO_SMALL if at_worst != at_best else at_best
+                rows += [place | each.as_row() for each in (*findings, by_dataset[-1])]
+        if by_dataset:
+            rows.append({"claim": number} | combined(claim.datasets, by_dataset).as_row())
+    columns = "claim", "dataset", "against", "value", "margin", "verdict", "seeds_needed"
+    return pd.DataFrame(rows, columns=columns)

@@ -5,7 +5,7 @@ from itertools import permutations, product
 from math import log
 from typing import NamedTuple
 
-from tafa.core import Array
+import pandas as pd
 
 EQUAL_ENOUGH = 2**0.5  # a ratio of leaves: half way between two sizes of ddt or sympol
 
@@ -15,12 +15,22 @@ class Scored(NamedTuple):
     size: int | None  # its `max_leaves`, in a sweep of them
     leaves: int | None
     buys: bool  # anything at all
-    rewards: Array  # of each test case
+    row: int  # in the summary
 
 
 Line = tuple[str, str]  # a method and a variant
 Lines = dict[Line, list[Scored]]
 Comparison = tuple[Line, Line, list[tuple[Scored, Scored]]]
+
+
+def lines_of(policies: pd.DataFrame) -> Lines:
+    """From one dataset's and seed's rows of the summary. Policies under a cap are left out."""
+    lines: Lines = {}
+    for row in policies[policies["max_cost"].isna()].itertuples():
+        size, leaves = row.max_leaves if row.in_leaf_sweep else None, row.leaves
+        scored = Scored(row.lam, size, None if pd.isna(leaves) else leaves, row.cost > 0, row.Index)
+        lines.setdefault((row.method, row.variant), []).append(scored)
+    return lines
 
 
 def comparisons(lines: Lines) -> Iterator[Comparison]:
@@ -35,7 +45,7 @@ def comparisons(lines: Lines) -> Iterator[Comparison]:
         if ours in lines and theirs in lines:
             yield ours, theirs, list(_at_equal_settings(lines, ours, theirs))
     for rival in (line for line in mains if line[0] in ("ddt", "sympol")):
-        yield ("tafa-interp", "leaves"), rival, list(_at_equal_leaves(lines, rival))
+        yield ("tafa-interp", "leaves"), rival, list(at_equal_leaves(lines, rival))
 
 
 def _sweep_pairs(lines: Lines) -> Iterator[tuple[Line, Line]]:
@@ -60,10 +70,12 @@ def _at_equal_settings(lines: Lines, ours: Line, theirs: Line) -> Iterator[tuple
             yield a, b
 
 
-def _at_equal_leaves(lines: Lines, rival: Line) -> Iterator[tuple[Scored, Scored]]:
+def at_equal_leaves(lines: Lines, rival: Line) -> Iterator[tuple[Scored, Scored]]:
     """Each size of tafa-interp meets the rival that is allowed about its number of leaves."""
     for ours in lines.get(("tafa-interp", "leaves"), []):
-        sizes = {each.size: each for each in lines[rival] if each.size and each.lam == ours.lam}
+        sizes = {
+            each.size: each for each in lines.get(rival, []) if each.size and each.lam == ours.lam
+        }
         for size, theirs in sizes.items():
             if abs(log(size / (ours.leaves or 1))) < log(EQUAL_ENOUGH):
                 yield ours, theirs

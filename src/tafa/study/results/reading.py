@@ -21,6 +21,7 @@ COMPARISON_KEYS = ["dataset", "method", "variant", "reference", "reference_varia
 LATER_COLUMNS = {
     "summary": ("max_cost", "valid_reward"),
     "jobs": ("max_cost",),
+    "differences": ("accuracy_se",),
     "standings": ("valid_reward", "chosen", "features", "bought_by_class", "family"),
 }
 # For a method that declares no look, or whose module is not at hand.
@@ -30,6 +31,18 @@ GUEST_COLOUR, GUEST_MARKERS = "#EE3377", "<>dH8"
 class Estimate(NamedTuple):
     value: float
     margin: float  # half the width of its 95% interval
+
+
+class Lead(NamedTuple):
+    """How far one side is ahead of another."""
+
+    by_seed: pd.Series
+    error: float  # the standard error over one seed's test cases
+
+    def estimate(self, seeds: int = 0) -> Estimate:
+        """With more `seeds` than it has, it is a forecast that keeps the mean and the spread."""
+        gaps = self.by_seed
+        return Estimate(gaps.mean(), float(margin(self.error, gaps.std(), max(seeds, len(gaps)))))
 
 
 @dataclass(frozen=True)
@@ -72,11 +85,11 @@ class Results:
     @cached_property
     def curves(self) -> pd.DataFrame:
         """By seed, each method's policies at a λ or a cap, where the target has classes."""
-        return self._by_seed.query("variant == 'main' and not (in_leaf_sweep or is_regression)")
+        return self.by_seed.query("variant == 'main' and not (in_leaf_sweep or is_regression)")
 
     @cached_property
-    def _by_seed(self) -> pd.DataFrame:
-        """For a regression, `accuracy` is 1 − loss."""
+    def by_seed(self) -> pd.DataFrame:
+        """One row for each policy and seed. For a regression, `accuracy` is 1 − loss."""
         rows = self.table("summary")
         rows["is_regression"] = rows["accuracy"].isna()
         for prefix in ("", "shared_"):
@@ -91,7 +104,7 @@ class Results:
 
         Its margins cover the test cases only: another seed moves a point along its curve too.
         """
-        means = self._by_seed.groupby(POLICY_KEYS, dropna=False, sort=False).mean().reset_index()
+        means = self.by_seed.groupby(POLICY_KEYS, dropna=False, sort=False).mean().reset_index()
         for name in ("reward", "accuracy", "shared_accuracy"):
             means[f"{name}_margin"] = margin(means[f"{name}_se"], seed_spread=0, seeds=1)
         return means
@@ -118,10 +131,19 @@ class Results:
         rows, lam = self.main, self.fixed_lam(dataset)
         return rows[(rows["dataset"] == dataset) & (rows["lam"] == lam)].set_index("method")
 
-    def difference(self, dataset: str, ours: str, theirs: str) -> Estimate | None:
-        """In test reward. Each side is a method, or `METHOD/VARIANT`. None if it was not run."""
+    def compared(self, dataset: str, ours: str, theirs: str) -> pd.DataFrame:
+        """Return the differences by seed. Each side is a method, or `METHOD/VARIANT`."""
         sides = [part for side in (ours, theirs) for part in f"{side}/main".split("/")[:2]]
-        return self._differences.get((dataset, *sides))
+        rows, places = self._differences
+        return rows.iloc[places.get((dataset, *sides), [])]
+
+    def lead(self, dataset: str, ours: str, theirs: str) -> Lead | None:
+        """In test reward. None if it was not run."""
+        rows = self.compared(dataset, ours, theirs)
+        return Lead(rows["difference"], rows["se"].mean()) if len(rows) else None
+
+    def difference(self, dataset: str, ours: str, theirs: str) -> Estimate | None:
+        return lead.estimate() if (lead := self.lead(dataset, ours, theirs)) else None
 
     @cached_property
     def examples(self) -> dict[str, Any]:
@@ -129,8 +151,6 @@ class Results:
         return storage.load(self.folder / "examples.npz")
 
     @cached_property
-    def _differences(self) -> dict[tuple[str, ...], Estimate]:
-        groups = self.table("differences").groupby(COMPARISON_KEYS)
-        gaps = groups["difference"]
-        margins = margin(groups["se"].mean(), gaps.std(), gaps.size())
-        return {key: Estimate(gap, margins[key]) for key, gap in gaps.mean().items()}
+    def _differences(self) -> tuple[pd.DataFrame, dict[Any, Any]]:
+        rows = self.table("differences").set_index("seed")
+        return rows, rows.groupby(COMPARISON_KEYS).indices

@@ -13,7 +13,8 @@ STEPS = {
         "data": ["fetch", "prepare"],
         "fitting": ["predictor", "share", "fit"],
         "evaluation": ["rollout", "timing"],
-        "summary": ["summary", "differences", "examples", "provenance"],
+        "summary": ["summary", "examples", "provenance"],
+        "differences": ["differences"],
         "standings": ["standings"],
         "report": ["figure", "report", "leaderboard"],
     }.items()

@@ -42,6 +42,7 @@ def fit(
         Point.parse(job.cell.point),
     )
     shared, inherited_seconds, prepare_seconds = None, 0.0, 0.0
+    shared_file = None
     if parent and method.taught_by():
         folder = job.layout.folder(Cell(*parent))
         shared, taught = (
@@ -51,7 +52,8 @@ def fit(
         inherited_seconds, prepare_seconds = taught["fit_seconds"], taught["prepare_seconds"]
     elif parent:
         folder = job.layout.folder(Cell(*parent))
-        shared = method.load_shared(folder / method.shared_file)
+        shared = method.load_shared(file := folder / method.shared_file)
+        shared_file = file if type(method).save_shared is Method.save_shared else None
         inherited_seconds = prepare_seconds = read_receipt(folder / "share.json")["facts"][
             "own_seconds"
         ]
@@ -61,7 +63,7 @@ def fit(
         elif point.cap is not None and not method.taught_by():
             shared = method.under_cap(setup, shared)
         agent = method.fit(setup, shared, point.lam)
-        storage.save(agent, job.folder / "agent.npz")
+        storage.save(agent, job.folder / "agent.npz", shared=shared_file)
     facts |= {
         "fit_seconds": facts.pop("own_seconds") + inherited_seconds,
         "prepare_seconds": prepare_seconds,

@@ -25,7 +25,7 @@ from tafa.study.steps import Context
 CLAIMS = pa.schema(
     dict.fromkeys(["claim", "dataset", "against"], pa.string())
     | dict.fromkeys(["value", "margin"], pa.float64())
-    | {"verdict": pa.string()}
+    | {"verdict": pa.string(), "seeds_needed": pa.int64()}
 )
 
 

@@ -1,6 +1,5 @@
 """Gathers the policies' results into the few small files that figures are made from."""
 
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from tafa.core import storage
-from tafa.core.objective import reward
 from tafa.core.tables import read_table, write_table
-from tafa.evaluation.statistics import paired_mean
-from tafa.study.report.pairs import Lines, Scored, comparisons
-from tafa.study.results.layout import Cell, Layout, Point, join_folder, split_folder
+from tafa.study.results.layout import Cell, split_folder
 from tafa.study.results.provenance import this_run, write_provenance
 from tafa.study.results.receipts import read_job, read_receipt
 from tafa.study.steps import Context
@@ -36,12 +32,6 @@ JOBS = (
     | dict.fromkeys(["wall_seconds", "cpu_seconds", "peak_mb"], pa.float64())
     | dict.fromkeys(["commit", "fingerprint", "processor"], pa.string())
     | {"max_cost": pa.float64()}
-)
-DIFFERENCES = pa.schema(
-    {"dataset": pa.string(), "seed": pa.int64()}
-    | dict.fromkeys(["method", "variant", "reference", "reference_variant"], pa.string())
-    | dict.fromkeys(["pairs", "cases"], pa.int64())
-    | dict.fromkeys(["difference", "se"], pa.float64())
 )
 
 
@@ -74,23 +64,6 @@ def summary(job: Context) -> None:
     write_table(pa.Table.from_pylist(jobs, pa.schema(JOBS)), job.layout.root / "jobs.parquet")
 
 
-def differences(job: Context) -> None:
-    """Differences in test reward between two lines of policies, paired on the same cases."""
-    parts = defaultdict(list)
-    for row in read_table(job.layout.root / "summary.parquet").to_pylist():
-        if row.get("max_cost") is None:
-            parts[row["dataset"], row["seed"]].append(row)
-    rows = []
-    for part, policies in parts.items():
-        for ours, theirs, pairs in comparisons(_lines(job.layout, policies)):
-            # A policy with `test_rows` was scored on the first cases only.
-            gaps = [a.rewards[: len(b.rewards)] - b.rewards[: len(a.rewards)] for a, b in pairs]
-            if gaps:
-                values = *part, *ours, *theirs, len(gaps), max(map(len, gaps)), *paired_mean(gaps)
-                rows.append(dict(zip(DIFFERENCES.names, values, strict=True)))
-    write_table(pa.Table.from_pylist(rows, DIFFERENCES), job.layout.root / "differences.parquet")
-
-
 def examples(job: Context, cells: dict[str, list[str]]) -> None:
     """Copy what Figs. 1, 7 and 8 show of single policies, so that they can be drawn alone."""
     found: dict[str, Any] = {}
@@ -112,16 +85,3 @@ def provenance(job: Context, config: dict[str, Any]) -> None:
 
 def _place(row: dict[str, Any]) -> tuple[Any, ...]:
     return row["variant"], row["lam"], row.get("max_cost")
-
-
-def _lines(layout: Layout, policies: list[dict[str, Any]]) -> Lines:
-    """From these rows of the summary, with each case's reward from their logs."""
-    lines: Lines = {}
-    for row in policies:
-        size, lam = row["max_leaves"] if row["in_leaf_sweep"] else None, row["lam"]
-        cell = Cell(row["dataset"], row["seed"], row["method"], join_folder(row["variant"], size))
-        cases = read_table(layout.folder(cell) / str(Point(lam)) / "rollouts.parquet")
-        rewards = reward(cases["loss"].to_numpy(), cases["cost"].to_numpy(), lam)
-        scored = Scored(lam, size, row["leaves"], row["cost"] > 0, rewards)
-        lines.setdefault((row["method"], row["variant"]), []).append(scored)
-    return lines
