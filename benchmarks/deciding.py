@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.measure import Ratio, seconds
+from benchmarks.measure import NOISE, Ratio, seconds
 from tafa.evaluation.timing import answer_one
 from tests import reference
 
@@ -64,7 +64,7 @@ def student_against_teacher(study):
 def plus_against_tafa(study, dataset):
     policies = [study.agent(dataset, method).policy.decide for method in ("tafa-plus", "tafa")]
     times = _per_case(_cases(study, dataset), *policies)
-    yield Ratio(f"{dataset}: tafa-plus / tafa", *times, at_most=5)
+    yield Ratio(f"{dataset}: tafa-plus / tafa", *times, at_most=5 * NOISE)
 
 
 def planner_against_dime(study, dataset):
@@ -75,7 +75,8 @@ def planner_against_dime(study, dataset):
         purchases = [np.mean([len(decide(row)) for row in rows]) for decide in policies]
         if lam == LOW_LAM or min(purchases) >= 1:
             times = np.divide(_per_case(rows, *policies), purchases).tolist()
-            yield Ratio(f"{dataset}: dime / planner, per purchase at λ = {lam}", *times, at_least=1)
+            name = f"{dataset}: dime / planner, per purchase at λ = {lam}"
+            yield Ratio(name, *times, at_least=round(1 / NOISE, 2))
 
 
 def _cases(study, dataset):

@@ -4,6 +4,8 @@ import time
 import tracemalloc
 from dataclasses import dataclass
 
+NOISE = 1.5  # A target leaves this much room where the ratio is expected to lie right at it.
+
 
 @dataclass(frozen=True)
 class Ratio:

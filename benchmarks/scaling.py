@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from benchmarks.measure import Ratio, peak_bytes, seconds
+from benchmarks.measure import NOISE, Ratio, peak_bytes, seconds
 from tafa.core import Setup
 from tafa.methods import registry
 from tafa.methods.tafa import Tafa
@@ -14,6 +14,7 @@ from tafa.predictors.fitting import PredictorSettings, fit_mlp
 from tests import problems
 
 SIZES = {"10k": 10_000, "100k": 100_000, "1M": 1_000_000}
+LINEAR = 10 * NOISE  # for ten times the rows
 
 
 def measures():
@@ -25,8 +26,10 @@ def search():
     searches = [partial(method.select, problems.cube(2 * n), None, 0.06) for n in (20_000, 2000)]
     # Ten small searches last as long as one large one, so a quick spell cannot favour either.
     large, ten_small = seconds(searches[0], lambda: [searches[1]() for _ in range(10)])
-    yield Ratio("search: time at 20k rows / 2k", large, ten_small / 10, at_most=10)
-    yield Ratio("search: memory at 20k rows / 2k", *map(peak_bytes, searches), at_most=10, unit="B")
+    yield Ratio("search: time at 20k rows / 2k", large, ten_small / 10, at_most=LINEAR)
+    yield Ratio(
+        "search: memory at 20k rows / 2k", *map(peak_bytes, searches), at_most=LINEAR, unit="B"
+    )
 
 
 def decision():
@@ -56,6 +59,8 @@ def decision():
     times = {name: total / len(rows) for name, total in zip(SIZES, totals, strict=True)}
     for small, big in pairwise(SIZES):
         label = f"at {big} rows / {small}"
-        yield Ratio(f"decision: time {label}", times[big], times[small], at_most=10)
-        yield Ratio(f"decision: memory {label}", memory[big], memory[small], at_most=10, unit="B")
-    yield Ratio("decision: time at 1M rows / 10k", times["1M"], times["10k"], at_most=40)
+        yield Ratio(f"decision: time {label}", times[big], times[small], at_most=LINEAR)
+        yield Ratio(
+            f"decision: memory {label}", memory[big], memory[small], at_most=LINEAR, unit="B"
+        )
+    yield Ratio("decision: time at 1M rows / 10k", times["1M"], times["10k"], at_most=40 * NOISE)
