@@ -40,6 +40,7 @@ TREE_REWARDS = (
     ("mnist", "tafa-interp", 256, -0.701),
     ("mnist", "sympol", None, -2.35),
 )
+MNIST_WINDOW = 6, 21, 0.8, 0.95  # the axes of that version's plot of tafa and tafa-interp
 CLEARLY_LOWER = 0.02  # in accuracy, than the top of those axes
 CLEARLY_LOWER_REWARD = 0.05  # than their tafa-interp's
 JAFA_ON_CUBE = 0.873, 5.39  # accuracy and features, from JAFA's own authors
@@ -102,8 +103,11 @@ def quality(results: Results) -> Table:
     for dataset, place in _shared_datasets(results).items():
         own = policies.query("dataset == @dataset and variant.str.startswith('search-')")
         if len(own):
-            spans = own[["acquisitions", "accuracy"]].agg(["min", "max"]).to_numpy().T.ravel()
-            rows.append([f"{dataset}: Fig. 4 spans", _window(*WINDOWS[place]), _window(*spans)])
+            rows.append([f"{dataset}: Fig. 4 spans", _window(*WINDOWS[place]), _span(own)])
+    own = results.main.query("dataset == 'mnist' and method in ['tafa', 'tafa-interp']")
+    if len(own := own[own["acquisitions"].between(*MNIST_WINDOW[:2])]):
+        label = "mnist: the plot of tafa and tafa-interp spans"
+        rows.append([label, _window(*MNIST_WINDOW), _span(own)])
     for (dataset, method, leaves, reward), tree in _trees(results).items():
         texts = _tree(reward, leaves), _tree(tree["reward"], tree["leaves"])
         rows.append([f"{dataset}: reward of {method}", *texts])
@@ -138,6 +142,10 @@ def _by_method(
 
 def _nearest(rows: pd.DataFrame, distances: pd.Series) -> pd.Series:
     return rows.loc[distances.abs().idxmin()]
+
+
+def _span(policies: pd.DataFrame) -> str:
+    return _window(*policies[["acquisitions", "accuracy"]].agg(["min", "max"]).to_numpy().T.ravel())
 
 
 def _window(fewest: float, most: float, worst: float, best: float) -> str:
