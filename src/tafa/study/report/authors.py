@@ -40,7 +40,7 @@ TREE_REWARDS = (
     ("mnist", "tafa-interp", 256, -0.701),
     ("mnist", "sympol", None, -2.35),
 )
-MNIST_WINDOW = 6, 21, 0.8, 0.95  # the axes of that version's plot of tafa and tafa-interp
+MNIST_WINDOW = 6, 21, 0.8, 0.95  # the span of that version's plot of tafa and tafa-interp
 CLEARLY_LOWER = 0.02  # in accuracy, than the top of those axes
 CLEARLY_LOWER_REWARD = 0.05  # than their tafa-interp's
 JAFA_ON_CUBE = 0.873, 5.39  # accuracy and features, from JAFA's own authors
