@@ -115,6 +115,7 @@ def test_noise_never_widens_the_claim_and_is_spoken_of():
 def test_a_mix_finds_its_weights_and_drops_a_useless_member():
     rng = np.random.default_rng(0)
     members = rng.normal(size=(3, 2000, 2))
+    members[..., 1] = 1  # the variances
     y = 0.7 * members[0, :, 0] + 0.3 * members[1, :, 0] + rng.normal(size=2000) / 10
     np.testing.assert_allclose(best_mix(Task(), members, y).weights, [0.7, 0.3, 0], atol=0.02)
 
