@@ -6,7 +6,7 @@ datasets: [big5, cube, gas, grid, mnist]
 methods:
   [tafa, tafa-plus, planner, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt,
    sympol, exact-greedy]
-seeds: [3, 4, 5]  # the methods were developed on 0, 1 and 2
+seeds: [3, 4, 5, 6, 7]  # the methods were developed on 0, 1 and 2
 # budget: Fig. 3. search: Figs. 1 and 4. pooling: what the shared search costs.
 # leaves: Fig. 5. ablation: Fig. 6. repairs: the ablation of tafa-plus.
 # Each runs only for the methods selected above.

@@ -31,6 +31,7 @@ from tools.schedule import makespan
 BLOCK = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.S)
 OURS = ["tafa-plus", "planner"]
 CORES, MOST_LEAVES = 18, 64
+COSTED_SEEDS = 3, 4, 5  # The other seeds' times leave out the imports.
 results = Results(PUBLISHED)
 
 
@@ -300,6 +301,7 @@ def default_blanks():
 
 def cost_of_a_seed():
     jobs = results.table("jobs").fillna({"method": "split and predictor"})
+    jobs = jobs[jobs["seed"].isin(COSTED_SEEDS)]
     totals = jobs.groupby(["method", "dataset", "seed"])["cpu_seconds"].sum() / 60
     minutes = totals.groupby(["method", "dataset"]).mean().unstack()[results.datasets]
     minutes = minutes.loc[results.in_order(minutes.index)].assign(All=lambda rows: rows.sum(axis=1))
@@ -320,7 +322,7 @@ def cost_of_the_study():
         return [(step, cell._replace(seed="")), (step, cell._replace(seed="", point="any"))]
 
     for job, row in done.items():
-        for kind in kinds(*job):
+        for kind in kinds(*job) if row["seed"] in COSTED_SEEDS else []:
             samples.setdefault(kind, []).append(row["cpu_seconds"])
     jobs = JobGraph(default_plan(datasets=results.datasets)).experiments()
     seconds = {
