@@ -115,7 +115,7 @@ def test_one_failing_dataset_breaks_a_claim_about_all_but_not_one_about_most(tmp
     ("letters", "of_most", "of_every"),
     [
         *[("hhhff", "h", "f"), ("hhuff", "u", "f"), ("huff", "f", "f"), ("hhu", "h", "u")],
-        *[("hulf", "l", "f"), ("hhuul", "u", "l"), ("hhl", "h", "l")],
+        *[("hullf", "l", "f"), ("hulff", "f", "f"), ("hhuul", "u", "l"), ("hhl", "h", "l")],
     ],
 )
 def test_unclear_datasets_count_only_if_they_could_decide(letters, of_most, of_every):

@@ -54,12 +54,12 @@ def every(verdicts: Sequence[str]) -> str:
 
 def most(verdicts: Sequence[str]) -> str:
     """It is settled against the claim if the unclear ones could not make up a majority either."""
-    half, failures = len(verdicts) / 2, verdicts.count(FAILS)
+    half, failures, levels = len(verdicts) / 2, verdicts.count(FAILS), verdicts.count(LEVEL)
     if verdicts.count(HOLDS) > half:
         return HOLDS
-    if failures >= half:
-        return FAILS
-    return LEVEL if failures + verdicts.count(LEVEL) >= half else UNCLEAR
+    if failures + levels < half:
+        return UNCLEAR
+    return FAILS if failures >= levels else LEVEL
 
 
 def combined(rule: Rule, findings: list[Finding]) -> Finding:
