@@ -23,7 +23,7 @@ timing_seconds: 0.1  # spent on timing each policy
 resources:
   prepare: {mem_mb: 2000, runtime: 5}
   predictor: {mem_mb: 1500, runtime: 10}
-  loss_cache: {mem_mb: 3000, runtime: 15}
+  loss_cache: {mem_mb: 3500, runtime: 15}
   templates: {mem_mb: 3500, runtime: 5}
   share: {mem_mb: 2500, runtime: 90}
   fit: {mem_mb: 3000, runtime: 5}
