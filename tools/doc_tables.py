@@ -22,7 +22,6 @@ from tafa.study.report.claims import CLAIMS, RIVALS
 from tafa.study.report.leaderboard import leader
 from tafa.study.report.page import evidence, to_settle
 from tafa.study.report.tables import Table, duration, fixed, gap, rounded
-from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
 from tools import benchmark_tables, clinic_tables
 from tools.published import PUBLISHED, ROOT, default_plan, published_jobs, seeds_in_words
@@ -330,12 +329,12 @@ def cost_of_the_study():
     }
     timings = sum(seconds[job] for job in jobs if job.step == "timing")
     shared = {job: [p for p in job.parents if p in seconds] for job in jobs if job.step != "timing"}
-    hours = sum(read_provenance(PUBLISHED)["core_hours"].values())
+    hours = sum(seconds.values()) / 3600
     priorities = Priorities(PUBLISHED / "jobs.parquet")
     urgency = {job: priorities.of(job.step, job.cell) for job in shared}
     predicted = (makespan(shared, seconds, urgency, CORES) + timings) / 60
     return (
-        f"The {len(done):,} published jobs took {hours:.1f} core-hours, and none needed more than "
+        f"The study's {len(jobs):,} jobs cost {hours:.0f} core-hours, and none needed more than "
         f"{max(row['peak_mb'] for row in done.values()) / 1024:.1f} GB of memory.\nOn {CORES} "
         f"cores, the whole study on the same datasets would take {predicted:.0f} minutes. That is\n"
         "**a prediction** from the times of its jobs, not a measurement."

@@ -52,8 +52,8 @@ def findings(standings: Standings, tables: Tables) -> list[str]:
         )
         if STOPS in clear and clear[STOPS].notna().all() and len(clear):
             sentences.append(
-                f"There it saves {clear[CHOOSES].mean():.0%} on average, and stopping early along "
-                f"one fixed order saves {clear[STOPS].mean():.0%}."
+                f"On those it saves {clear[CHOOSES].mean():.0%} on average, and stopping early "
+                f"along one fixed order saves {clear[STOPS].mean():.0%}."
             )
     if len(ranks := standings.mean_ranks(protocol)):
         leader, votes = ranks.index[0], standings.votes(protocol)
