@@ -19,7 +19,7 @@ gpu_partition: null  # the Slurm partition for jobs that ask for a GPU
 timing_seconds: 0.1  # spent on timing each policy
 
 # What a job of each rule asks of a cluster, in MB and minutes: at least twice the peak and the longest
-# processor time in results/published/jobs.parquet. The full gas table is not among those jobs.
+# processor time in results/published/jobs.parquet. They suffice for a gas table of full size too.
 resources:
   prepare: {mem_mb: 2000, runtime: 5}
   predictor: {mem_mb: 1500, runtime: 10}
