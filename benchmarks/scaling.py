@@ -14,7 +14,7 @@ from tafa.predictors.fitting import PredictorSettings, fit_mlp
 from tests import problems
 
 SIZES = {"10k": 10_000, "100k": 100_000, "1M": 1_000_000}
-LINEAR = 10 * NOISE  # for ten times the rows
+LINEAR = 10 * NOISE  # the time for ten times the rows
 
 
 def measures():
@@ -27,9 +27,7 @@ def search():
     # Ten small searches last as long as one large one, so a quick spell cannot favour either.
     large, ten_small = seconds(searches[0], lambda: [searches[1]() for _ in range(10)])
     yield Ratio("search: time at 20k rows / 2k", large, ten_small / 10, at_most=LINEAR)
-    yield Ratio(
-        "search: memory at 20k rows / 2k", *map(peak_bytes, searches), at_most=LINEAR, unit="B"
-    )
+    yield Ratio("search: memory at 20k rows / 2k", *map(peak_bytes, searches), at_most=10, unit="B")
 
 
 def decision():
@@ -60,7 +58,5 @@ def decision():
     for small, big in pairwise(SIZES):
         label = f"at {big} rows / {small}"
         yield Ratio(f"decision: time {label}", times[big], times[small], at_most=LINEAR)
-        yield Ratio(
-            f"decision: memory {label}", memory[big], memory[small], at_most=LINEAR, unit="B"
-        )
+        yield Ratio(f"decision: memory {label}", memory[big], memory[small], at_most=10, unit="B")
     yield Ratio("decision: time at 1M rows / 10k", times["1M"], times["10k"], at_most=40 * NOISE)

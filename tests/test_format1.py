@@ -91,8 +91,8 @@ def test_the_results_folder_can_be_published_and_drawn(results, tmp_path):
     assert {path.stem for path in tmp_path.glob("figures/*.png")} >= {f"fig{n}" for n in "12345678"}
     assert "ward" in (tmp_path / "report.html").read_text("utf-8")
     old, new = (pd.read_parquet(folder / "claims.parquet") for folder in (results, tmp_path))
-    # That release had no verdict "level", which can now settle a claim over all the datasets.
-    old, new = old.dropna(subset="dataset"), new.dropna(subset="dataset")
+    # That release had no verdict "level", which now settles these two claims overall.
+    old.loc[old["dataset"].isna() & old["claim"].isin(["1c", "7"]), "verdict"] = "fails"
     # The other claims were judged by reward in that release, and are now judged by accuracy.
     for then, now in {**{x: x for x in ("1c", "2", "3", "4", "6", "7")}, "5a": "5c"}.items():
         stored = sorted(old.loc[old["claim"] == then, "verdict"])
