@@ -321,8 +321,9 @@ def cost_of_the_study():
         return [(step, cell._replace(seed="")), (step, cell._replace(seed="", point="any"))]
 
     for job, row in done.items():
-        for kind in kinds(*job) if row["seed"] in COSTED_SEEDS else []:
-            samples.setdefault(kind, []).append(row["cpu_seconds"])
+        if row["seed"] in COSTED_SEEDS:
+            for kind in kinds(*job):
+                samples.setdefault(kind, []).append(row["cpu_seconds"])
     jobs = JobGraph(default_plan(datasets=results.datasets)).experiments()
     seconds = {
         job: mean(next(filter(None, map(samples.get, kinds(job.step, job.cell))))) for job in jobs

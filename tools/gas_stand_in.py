@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 
 from tafa.data.datasets.gas import FEATURES, Gas
+from tafa.data.datasets.gas_extract import GasExtract
 
 NOISE = 0.01  # of a feature's spread
 
 
 def main(mirror, folder):
     readings, recordings = Gas.files
-    extract = pd.read_csv(mirror / "gas/HT_Sensor_per_minute_derived.csv")
+    extract = pd.read_csv(mirror / GasExtract.files[0].path)
     minutes = np.arange(len(extract))
     times = np.linspace(0, minutes[-1], readings.lines - 1)
     table = pd.DataFrame({name: np.interp(times, minutes, extract[name]) for name in FEATURES})

@@ -17,7 +17,7 @@ from tafa.core import TafaError, storage
 from tafa.core.errors import unknown
 from tafa.core.tables import read_table, write_table
 from tafa.study.figures.catalogue import BENCHMARK_FIGURES, STANDINGS, drawable
-from tafa.study.results.layout import join_folder
+from tafa.study.results.layout import Cell
 from tafa.study.results.provenance import parts_of, read_provenance, write_provenance
 from tafa.study.results.reading import POLICY_KEYS, Results
 from tafa.study.results.standings import Standings
@@ -78,10 +78,7 @@ def draw(folder: Path) -> None:
             report.draw(results, name)
         report.write_leaderboard(results, figures)
         return
-    folders = {
-        join_folder(row.variant, int(row.max_leaves) if row.in_leaf_sweep else None)
-        for row in results.policies.itertuples()
-    }
+    folders = {Cell.of_row(row).variant for row in results.policies.to_dict("records")}
     figures = drawable({*folders, *results.examples, *["caps"] * len(results.capped)})
     for name in figures:
         report.draw(results, name)

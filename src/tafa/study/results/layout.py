@@ -1,8 +1,9 @@
 """Where each result lives. The rules and the jobs both take their paths from here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -47,6 +48,16 @@ class Cell(NamedTuple):
     method: str = ""
     variant: str = ""
     point: str = ""
+
+    @classmethod
+    def of_row(cls, row: Mapping[Any, Any]) -> Self:
+        """Return the policy that a row of the summary describes."""
+        size = int(row["max_leaves"]) if row["in_leaf_sweep"] else None
+        variant, point = (
+            join_folder(row["variant"], size),
+            Point.of_row(row["lam"], row["max_cost"]),
+        )
+        return cls(row["dataset"], row["seed"], row["method"], variant, str(point))
 
 
 def join_folder(name: str, size: int | None) -> str:

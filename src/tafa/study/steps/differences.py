@@ -12,7 +12,7 @@ from tafa.core.tables import read_table, write_table
 from tafa.evaluation.statistics import paired_mean
 from tafa.study.report.pairs import comparisons, lines_of
 from tafa.study.results.curves import weights_in_lead
-from tafa.study.results.layout import Cell, Layout, Point, join_folder
+from tafa.study.results.layout import Cell, Layout
 from tafa.study.results.reading import Results
 from tafa.study.steps import Context
 
@@ -36,7 +36,7 @@ def differences(job: Context) -> None:
 
 def _of_one_seed(layout: Layout, policies: pd.DataFrame, curves: pd.DataFrame) -> Iterator[Any]:
     curves = curves[curves.index.isin(policies.index)]
-    scores = {row.Index: _scores(layout, row) for row in policies.itertuples()}
+    scores = {index: _scores(layout, row) for index, row in policies.to_dict("index").items()}
     for ours, theirs, pairs in comparisons(lines_of(policies)):
         # A policy with `test_rows` was scored on the first cases only.
         sides = [(scores[a.row][0], scores[b.row][0]) for a, b in pairs]
@@ -49,13 +49,10 @@ def _of_one_seed(layout: Layout, policies: pd.DataFrame, curves: pd.DataFrame) -
             yield *ours, *theirs, len(gaps), max(map(len, gaps)), *paired_mean(gaps), error
 
 
-def _scores(layout: Layout, policy: Any) -> tuple[Array, Array]:
+def _scores(layout: Layout, policy: dict[Any, Any]) -> tuple[Array, Array]:
     """Return each case's reward, and whether its answer was right."""
-    variant = join_folder(policy.variant, int(policy.max_leaves) if policy.in_leaf_sweep else None)
-    point = Point.of_row(policy.lam, policy.max_cost)
-    folder = layout.folder(Cell(policy.dataset, policy.seed, policy.method, variant, str(point)))
-    cases = read_table(folder / "rollouts.parquet")
+    cases = read_table(layout.folder(Cell.of_row(policy)) / "rollouts.parquet")
     loss, cost, answer, label = (
         cases[x].to_numpy() for x in ("loss", "cost", "prediction", "label")
     )
-    return reward(loss, cost, policy.lam), answer == label
+    return reward(loss, cost, policy["lam"]), answer == label

@@ -19,7 +19,7 @@ from tafa.core.tables import read_table, write_table
 from tafa.study.figures.catalogue import STANDINGS
 from tafa.study.planning.comparison import refusal
 from tafa.study.planning.fingerprints import digest
-from tafa.study.results.layout import GRID, Cell, Layout, Point, join_folder
+from tafa.study.results.layout import GRID, Cell, Layout, Point
 from tafa.study.results.reading import Results
 from tafa.study.results.standings import BLOCKS
 from tafa.study.steps import Context
@@ -82,14 +82,13 @@ def _probe(problem: Problem, predictor: Predictor) -> float:
 
 def _with_cases(layout: Layout, row: dict[str, Any]) -> dict[str, Any]:
     """Add what the policy's log says, since the logs are too large to publish."""
-    variant = join_folder(row["variant"], int(row["max_leaves"]) if row["in_leaf_sweep"] else None)
-    cell = Cell(row["dataset"], row["seed"], row["method"], variant, str(_point(row)))
+    cell = Cell.of_row(row)
     cases = read_table(layout.folder(cell) / "rollouts.parquet")
     rewards = reward(cases["loss"].to_numpy(), cases["cost"].to_numpy(), row["lam"])
     blocks = [each.mean() for each in np.array_split(rewards, min(BLOCKS, len(rewards)))]
     shares = _bought_by_class(cases, row["classes"], len(row["features"]))
     return row | {
-        "variant": variant,
+        "variant": cell.variant,
         "reward_blocks": np.array(blocks, np.float32),
         "bought_by_class": shares,
     }
