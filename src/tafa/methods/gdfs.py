@@ -28,7 +28,7 @@ class Gdfs(AdvisedMethod):
     batch: int = setting(64, minimum=1)  # episodes in an update
     rate: float = setting(0.003, exclusiveMinimum=0)
     weight_decay: float = setting(0.1, minimum=0)
-    logit_scale: float = setting(0.2, exclusiveMinimum=0)  # logits are divided by it
+    logit_scale: float = setting(1.0, exclusiveMinimum=0)  # logits are divided by it
     rounds: int = setting(10, minimum=1)  # validation checks
 
     look = Look("#999933", "^", place=14)
@@ -45,7 +45,9 @@ class Gdfs(AdvisedMethod):
             held, offsets = self._walk(problem, torch_tools.to_network(selector), rows, rng)
             before = tensor(held.astype(np.float32), predictor.device)
             logits = selector(masked(problem, rows, before)) - tensor(offsets, predictor.device)
-            noisy = logits / self.logit_scale + tensor(gumbel_noise(held.shape, rng), logits.device)
+            # A selector that could name a held feature would settle on that, and try no other.
+            noise = np.where(held, -np.inf, gumbel_noise(held.shape, rng))
+            noisy = logits / self.logit_scale + tensor(noise, logits.device)
             choice = (noisy / TEMPERATURES[int(progress * len(TEMPERATURES))]).softmax(dim=2)
             # With the empty first state, since a case may stop there too.
             return predictor.loss(

@@ -35,7 +35,12 @@ from tafa.trainers.training import train
 
 WARM_UP = 0.1  # the share of the training in which purchases are random and only P learns
 FINAL_EPSILON = 0.1
-EPISODES, REPLAYED = 1024, 2  # played at a time; how often each purchase is learnt from, on average
+EPISODES, FEWEST_PLAYS = 1024, 25  # that are played at a time, at most, and how often
+# The purchases of an episode that are learnt from, on average. They all have one label, so with
+# more of them P would learn a few cases by heart.
+REPLAYED = 8
+# Each of Q's outputs is seldom updated if there are more, and its noise would drown its signal.
+FULL_RATE_FEATURES = 32
 TRAINING_PASSES = 2
 
 
@@ -110,6 +115,7 @@ class Learner:
         )
         self.networks = torch.nn.ModuleList([self.p, self.q]).to(self.device)
         self.kept = self._dropout_masks(settings.passes, 1, setup.rng("dropout"))
+        self.scale = min(1, FULL_RATE_FEATURES / len(features))  # Under Adam it scales the rate.
         self.replays_left = 0
 
     def loss(self, _: Rows, rng: np.random.Generator, progress: float) -> torch.Tensor:
@@ -143,18 +149,19 @@ class Learner:
             with torch.no_grad():
                 in_p = of_p(in_p).relu_()
             in_q = torch.hstack([of_q(in_q).relu_(), in_p])
-        return self.q[-1](in_q)
+        return self.q[-1](in_q) * self.scale
 
     def export(self) -> OlModel:
-        networks = map(torch_tools.to_network, (self.p, self.q))
-        return OlModel(
-            self.problem.features, self.problem.task, next(networks), next(networks), self.kept
-        )
+        p, q = map(torch_tools.to_network, (self.p, self.q))
+        q.weights[-1] *= self.scale
+        q.biases[-1] *= self.scale
+        return OlModel(self.problem.features, self.problem.task, p, q, self.kept)
 
     def _play(self, epsilon: float, rng: np.random.Generator) -> None:
         """Fill the memory with ε-greedy episodes. They ignore a cap, which only shortens them."""
         problem, model, horizon = self.problem, self.export(), self.settings.longest(self.problem)
-        count = min(EPISODES, self.settings.steps * self.settings.batch // (50 * horizon) + 1)
+        needed = self.settings.steps * self.settings.batch // REPLAYED
+        count = min(EPISODES, needed // FEWEST_PLAYS + 1)
         self.rows, cases, held = problem.train.batch(count, rng), np.arange(count), []
         episodes = Episodes(problem.features, replace(problem.prices, cap=np.inf), self.rows.x)
         for _ in range(horizon):
@@ -164,7 +171,7 @@ class Learner:
             episodes.buy(cases, np.where(rng.random(count) < epsilon, strays, best))
         self.cases, self.held = np.tile(cases, horizon), np.vstack(held)
         self.moves = episodes.order[:, :horizon].T.ravel()
-        self.replays_left = REPLAYED * len(self.moves)
+        self.replays_left = REPLAYED * count
 
     def _logits(self, x: torch.Tensor, kept: list[torch.Tensor]) -> torch.Tensor:
         for layer, mask in zip(self.p, kept, strict=False):
