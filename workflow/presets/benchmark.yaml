@@ -24,7 +24,7 @@ method_settings:
      neighbour_rows: 12000, tuning_steps: 400}
   tafa-plus:
     {candidates: 600, rounds: 3, max_size: 20, neighbour_rows: 12000, shared_tuning_steps: 1500,
-     tuning_steps: 400}
+     tuning_steps: 400, fall_back: false}
   planner: {horizon: 20, tuning_steps: 6000}
   aaco: {k: 20, subsets: 100, max_size: 10, neighbour_rows: 12000}
   dime: {horizon: 20, steps: 6000}
