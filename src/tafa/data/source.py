@@ -86,6 +86,11 @@ class Source(Settings):
         return None
 
     @property
+    def shape(self) -> tuple[int, int] | None:
+        """Its rows and features, by which a benchmark sizes its work before any file is fetched."""
+        return None
+
+    @property
     def is_regression(self) -> bool:
         """Lets the study skip the methods that cannot predict a number."""
         return False

@@ -37,7 +37,7 @@ def rank(
     config = read_config(SHIPPED / "config.yaml", SHIPPED / "benchmark.yaml")
     config |= {"methods": [name], "results_dir": str(folder), "compare_with": str(SHIPPED)}
     config["datasets"] = config["datasets"] if datasets is None else list(datasets)
-    for entry in config["dataset_settings"].values():
+    for entry in (*config["size_settings"].values(), *config["dataset_settings"].values()):
         entry["methods"] = {k: v for k, v in entry.get("methods", {}).items() if k != name}
 
     with _importable(type(method)) as module, threadpool_limits(1), isolated():

@@ -11,6 +11,7 @@ from tafa.data.source import UCI, RemoteFile
 
 @dataclass(frozen=True)
 class Actg(Tabular):
+    shape = 2139, 21
     files = (
         RemoteFile(
             "actg/AIDS_Classification.csv",

@@ -11,6 +11,7 @@ from tafa.data.source import UCI, RemoteFile
 
 @dataclass(frozen=True)
 class Bank(Tabular):
+    shape = 45_211, 15
     files = (
         RemoteFile(
             "bank/bank-full.csv",

@@ -16,6 +16,7 @@ COMMIT, FILE = "d29b4660a6494f50b800d1edf0951c8f128f886a", "chronic_kidney_disea
 
 @dataclass(frozen=True)
 class Ckd(Tabular):
+    shape = 400, 24
     files = (
         RemoteFile(
             f"ckd/{FILE}",

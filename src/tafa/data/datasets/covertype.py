@@ -14,6 +14,7 @@ COMMIT = "e05c9ed479464039f717f92c4aa8c1a823bebb66"
 
 @dataclass(frozen=True)
 class Covertype(Tabular):
+    shape = 15_120, 12
     files = (
         RemoteFile(
             "covertype/train.csv",

@@ -20,6 +20,10 @@ BLOCKS, BLOCK_SIZE, CONTEXT_SIGMA = 5, 10, 0.1
 class CubeNm(Source):
     rows: int = setting(20_000, minimum=10)
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, 1 + BLOCKS * BLOCK_SIZE
+
     def table(self, folder: Path, rng: np.random.Generator) -> Table:
         y, block = rng.integers(N_CLASSES, size=self.rows), rng.integers(BLOCKS, size=self.rows)
         means = np.full((self.rows, BLOCKS, BLOCK_SIZE), BACKGROUND)

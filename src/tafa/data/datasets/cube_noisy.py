@@ -17,6 +17,10 @@ MEANS = np.nan_to_num(cube.MEANS, nan=BACKGROUND)
 class CubeNoisy(Source):
     rows: int = setting(20_000, minimum=10)
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, cube.N_FEATURES
+
     def table(self, folder: Path, rng: np.random.Generator) -> Table:
         y = rng.integers(cube.N_CLASSES, size=self.rows)
         names = [f"x{j}" for j in range(cube.N_FEATURES)]

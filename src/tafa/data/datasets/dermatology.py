@@ -13,6 +13,7 @@ FOLDER = "https://archive.ics.uci.edu/ml/machine-learning-databases/dermatology"
 
 @dataclass(frozen=True)
 class Dermatology(Tabular):
+    shape = 366, 34
     files = (
         RemoteFile(
             "dermatology/dermatology.data",

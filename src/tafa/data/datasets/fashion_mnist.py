@@ -12,6 +12,7 @@ from tafa.data.source import RemoteFile, Source, Table
 @dataclass(frozen=True)
 class FashionMnist(Source):
     # The checksums are of the unpacked files, since Debian packs them anew.
+    shape = 70_000, 784
     files = tuple(
         RemoteFile(
             f"fashion-mnist/{name}-ubyte.gz",

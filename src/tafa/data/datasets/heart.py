@@ -22,6 +22,7 @@ CATEGORIES = ["cp", "restecg", "slope", "thal"]
 class Heart(Tabular):
     """The label is whether there is any disease."""
 
+    shape = 303, 13
     files = (
         RemoteFile(
             "heart/processed.cleveland.data",

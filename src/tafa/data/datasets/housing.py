@@ -11,6 +11,7 @@ from tafa.data.source import RemoteFile
 
 @dataclass(frozen=True)
 class Housing(Tabular):
+    shape = 20_640, 9
     files = (
         RemoteFile(
             "regression/housing.csv",

@@ -11,6 +11,7 @@ from tafa.data.source import UCI, RemoteFile
 
 @dataclass(frozen=True)
 class Letter(Tabular):
+    shape = 18_668, 16
     files = (
         RemoteFile(
             "letter/letter-recognition.data",

@@ -12,6 +12,7 @@ FOLDER = "https://archive.ics.uci.edu/ml/machine-learning-databases/pendigits"
 
 @dataclass(frozen=True)
 class Pendigits(Source):
+    shape = 10_992, 16
     files = tuple(
         RemoteFile(f"pendigits/{name}", (f"{FOLDER}/{name}",), sha256=sha256)
         for name, sha256 in {

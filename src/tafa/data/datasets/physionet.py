@@ -15,6 +15,7 @@ TABLE = "https://raw.githubusercontent.com/Linusaronsson/AFA-Benchmark/a07c8a3b/
 class Physionet(Tabular):
     """One row for each stay. A value that was never measured comes back empty, at full price."""
 
+    shape = 12_000, 41
     files = (
         RemoteFile(
             "physionet/physionet.csv",

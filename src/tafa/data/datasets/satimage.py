@@ -10,6 +10,7 @@ from tafa.data.source import UCI, RemoteFile, Source, Table
 
 @dataclass(frozen=True)
 class Satimage(Source):
+    shape = 6435, 36
     files = tuple(
         RemoteFile(
             f"satimage/{name}", (f"{UCI}/146/statlog+landsat+satellite.zip",), (name,), sha256

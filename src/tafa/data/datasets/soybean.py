@@ -15,6 +15,7 @@ COMMIT = "c59f172882592bb58982cc54d2d3c8a2b57e9b73"
 
 @dataclass(frozen=True)
 class Soybean(Tabular):
+    shape = 631, 35
     files = (
         RemoteFile(
             "soybean/soybean.arff",

@@ -11,6 +11,7 @@ from tafa.data.source import UCI, RemoteFile
 
 @dataclass(frozen=True)
 class Spam(Tabular):
+    shape = 4210, 57
     files = (
         RemoteFile(
             "spam/spambase.data",

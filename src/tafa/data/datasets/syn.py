@@ -40,6 +40,10 @@ class Syn(Source):
 
     branches: ClassVar[tuple[Branch, Branch]]  # for a negative switch, and for a positive one
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, N_FEATURES
+
     def table(self, folder: Path, rng: np.random.Generator) -> Table:
         x = rng.normal(size=(self.rows, N_FEATURES))
         side = (x[:, SWITCH] >= 0).astype(int)

@@ -58,6 +58,10 @@ class OwnTable(Source):
         return (sum([*prices.values(), *fees]) / len(prices) if prices else 1) or 1
 
     @property
+    def shape(self) -> tuple[int, int]:
+        return self._cases.frame.shape
+
+    @property
     def is_regression(self) -> bool:
         return self._cases.is_regression
 

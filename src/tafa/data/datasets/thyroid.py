@@ -19,6 +19,7 @@ BLOOD_TESTS = {"TSH": 20.68, "T3": 9.31, "TT4": 12.41, "T4U": 9.31}
 
 @dataclass(frozen=True)
 class Thyroid(Tabular):
+    shape = 7200, 20
     files = tuple(
         RemoteFile(f"thyroid/{name}", (f"{UCI}/102/thyroid+disease.zip",), (name,), sha256)
         for name, sha256 in {

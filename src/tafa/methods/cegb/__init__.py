@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from tafa.core import Agent, Look, Method, Problem, Setup, setting
+from tafa.core import Agent, Array, Look, Method, Problem, Setup, setting
 from tafa.core.sampling import tempered_problem
 from tafa.methods.cegb.columns import Columns
 from tafa.methods.cegb.policy import LazyTrees
 from tafa.predictors import boosting
 from tafa.runtime.trees import LEAF, BoostedTrees, prior
+from tafa.trainers.fixed_sets import affordable
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,25 @@ class Cegb(Method):
         return [self._fitted(setup.problem, columns, each) for each in self.trade_offs]
 
     def under_cap(self, setup: Setup, shared: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """The trees know nothing of a cap, so only their scores change."""
-        return [_scored(each["trees"], setup.problem) for each in shared]
+        """The trees know nothing of a cap, and a low one may not pay for their first round.
+
+        So one more forest is grown on the features with the most gain for their price that fit.
+        """
+        problem, prices = setup.problem, setup.problem.prices
+        gains = shared[np.argmin(self.trade_offs)]["gains"] / np.maximum(prices.alone, 1e-12)
+        allowed = affordable(np.argsort(-gains, kind="stable"), prices)
+        columns = Columns(problem.features, problem.train)
+        rescored = [each | _scored(each["trees"], problem) for each in shared]
+        return [*rescored, self._fitted(problem, columns, 0, np.isin(columns.owner, allowed))]
 
     def fit(self, setup: Setup, shared: list[dict[str, Any]], lam: float) -> Agent:
         best = min(shared, key=lambda each: (each["losses"] + lam * each["costs"]).min())
         lazy = best["trees"].first(np.argmin(best["losses"] + lam * best["costs"]))
         return Agent(lazy, lazy)
 
-    def _fitted(self, problem: Problem, columns: Columns, trade_off: float) -> dict[str, Any]:
+    def _fitted(
+        self, problem: Problem, columns: Columns, trade_off: float, allowed: Array | bool = True
+    ) -> dict[str, Any]:
         lesson, shift = tempered_problem(problem)
         features, task, prices = problem.features, problem.task, problem.prices
         booster = boosting.grow(
@@ -54,6 +65,7 @@ class Cegb(Method):
             categories=columns.categories,
             num_leaves=self.leaves,
             learning_rate=self.rate,
+            feature_contri=(np.ones(len(columns.owner)) * allowed).tolist(),
             cegb_tradeoff=trade_off / prices.typical,
             # LightGBM knows no panels, so it is told the price of each feature bought alone.
             cegb_penalty_feature_lazy=prices.alone[columns.owner].tolist(),
@@ -61,7 +73,9 @@ class Cegb(Method):
         trees = boosting.as_trees(booster, features, task, columns.splits_of)
         trees = _from_prior(trees, lesson)
         trees = replace(trees, baseline=trees.baseline + shift)
-        return _scored(LazyTrees(features, task, trees, boosting.trees_per_round(task)), problem)
+        lazy = LazyTrees(features, task, trees, boosting.trees_per_round(task))
+        gains = np.bincount(columns.owner, booster.feature_importance("gain"))
+        return _scored(lazy, problem) | {"gains": gains}
 
 
 def _scored(trees: LazyTrees, problem: Problem) -> dict[str, Any]:

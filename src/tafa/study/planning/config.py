@@ -26,6 +26,7 @@ from tafa.predictors import PREDICTORS
 
 DEFAULT_PREDICTOR = "mlp"
 RULES = "prepare", "predictor", "loss_cache", "templates", "share", "fit", "rollout", "timing"
+SIZES = "small", "medium", "large", "wide"
 RESERVED_FOLDERS = "raw", "figures", "partial", "published", "logs"
 
 Name = Annotated[str, Field(pattern="^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
@@ -59,17 +60,20 @@ class SearchSweep(TypedDict, total=False):
     neighbour_rows: Limit
 
 
-class DatasetEntry(TypedDict, total=False):
-    """The keys of the first three blocks depend on their plug-ins, and are checked afterwards."""
+class SizeEntry(TypedDict, total=False):
+    """The keys of the inner blocks depend on their plug-ins, and are checked afterwards."""
 
-    data: dict[str, Any]
     predictor: dict[str, Any]
     methods: dict[str, dict[str, Any]]
-    family: Name
     max_seeds: Limit
     test_rows: Limit
     lams: list[Amount]
     caps: list[Amount]
+
+
+class DatasetEntry(SizeEntry, total=False):
+    data: dict[str, Any]
+    family: Name
     tree_lams: list[Amount]
     unpooled_lams: list[Amount]
     repair_lams: list[Amount]
@@ -96,6 +100,7 @@ class Config(TypedDict):
     compare_with: NotRequired[Annotated[str | None, NULL_AS_TEXT]]
     resources: dict[Annotated[str, one_of((*RULES, "others"), "rule")], Resources]
     method_settings: dict[Name, dict[str, Any]]
+    size_settings: NotRequired[dict[Annotated[str, one_of(SIZES, "size")], SizeEntry]]
     dataset_settings: dict[Name, DatasetEntry]
 
 
@@ -138,10 +143,9 @@ def validate(given: dict[str, Any]) -> dict[str, Any]:
         _check_datasets(config["dataset_settings"])
         methods = _methods_block(classes, dataset_names(config))
         config["method_settings"] = validated(methods, config["method_settings"], "method_settings")
-        for name, entry in config["dataset_settings"].items():
-            if "methods" in entry:
-                place = f"dataset_settings.{name}.methods"
-                entry["methods"] = validated(methods, entry["methods"], place)
+        for key in ("size_settings", "dataset_settings"):
+            for name, entry in config.get(key, {}).items():
+                _check_plugins(entry, methods, f"{key}.{name}")
         sweeps = {sweep for kind in classes.values() for sweep in kind.variants({})} - {"main"}
         choices = {"dataset": dataset_names(config), "method": classes, "sweep": sweeps}
         for what, names in choices.items():
@@ -202,8 +206,13 @@ def _check_datasets(entries: dict[str, Any]) -> None:
         with naming(f"{place}.data"):
             settings = data_settings(entry["data"])
             source_of(settings).check(settings)
-        if "predictor" in entry:
-            entry["predictor"] = _checked_predictor(entry["predictor"], f"{place}.predictor")
+
+
+def _check_plugins(entry: dict[str, Any], methods: Any, place: str) -> None:
+    if "predictor" in entry:
+        entry["predictor"] = _checked_predictor(entry["predictor"], f"{place}.predictor")
+    if "methods" in entry:
+        entry["methods"] = validated(methods, entry["methods"], f"{place}.methods")
 
 
 def _checked_predictor(entry: dict[str, Any], place: str) -> dict[str, Any]:

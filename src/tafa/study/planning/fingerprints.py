@@ -19,6 +19,7 @@ REVISION = 1
 DECLARATIONS = {
     "look",
     "files",
+    "shape",
     "variants",
     "for_table",
     "held_to",
@@ -116,7 +117,9 @@ def _drop_declarations(tree: ast.Module) -> None:
         if isinstance(node, ast.Assign) and _name(node) in ("METHOD", "DATASET", "PREDICTOR")
     }
     for node in tree.body:
-        if isinstance(node, ast.ClassDef) and node.name in exported:
+        if isinstance(node, ast.ClassDef) and (
+            node.name in exported or "Source" in map(ast.unparse, node.bases)
+        ):
             node.body = [member for member in node.body if _name(member) not in DECLARATIONS]
 
 

@@ -15,10 +15,8 @@ from tafa.methods.registry import METHODS
 from tafa.predictors import PREDICTORS
 from tafa.study.figures.catalogue import STANDINGS
 from tafa.study.planning import config as configs
+from tafa.study.planning.sizing import completed
 from tafa.study.results.layout import GRID, Cell, Layout, Point, join_folder
-
-# For a dataset whose entry gives no λ: each times its mean price.
-DEFAULT_LAMS = {"lams": (0.002, 0.005, 0.01, 0.02, 0.04, 0.08), "tree_lams": (0.02,)}
 
 
 class Plan:
@@ -166,25 +164,15 @@ class Plan:
         return configs.data_settings(data)
 
     def _dataset(self, name: str) -> dict[str, Any]:
-        """Its entry. Where its mean price is known, that sets the λ which the entry leaves out."""
+        """Its entry, with all that follows from its table."""
         entry, data = self.config["dataset_settings"][self.defined[name]], self.data(name)
-        source = source_of(data)
-        for path in source.local_files(data):
+        for path in source_of(data).local_files(data):
             if not path.is_file():
                 raise TafaError(f"dataset_settings.{name}.data: {path} is not a file")
-        if (price := source.mean_price(data)) is None:
-            if "lams" not in entry:
-                raise TafaError(f"dataset_settings.{name}: 'lams' is required")
-            return entry
-
-        def scaled(charges: dict[str, Any]) -> dict[str, Any]:
-            return {key: [float(f"{x / price:.2g}") for x in charges[key]] for key in charges}
-
-        own = entry.get("methods", {})
-        methods = {
-            m: scaled(kind.price_scaled) | own.get(m, {}) for m, kind in self.classes.items()
-        }
-        return scaled(DEFAULT_LAMS) | entry | {"methods": methods}
+        entry = completed(entry, data, self.config.get("size_settings", {}), self.classes)
+        if "lams" not in entry:
+            raise TafaError(f"dataset_settings.{name}: 'lams' is required")
+        return entry
 
     def _runs_on(self, dataset: str, method: str) -> bool:
         only = self.entry(dataset, method).get("datasets")
