@@ -17,6 +17,7 @@ from tafa.methods.eddi import Eddi, Imaginer, Imputer
 from tafa.methods.gdfs import Gdfs
 from tafa.methods.random import Random
 from tafa.methods.true_model import TrueModel
+from tafa.predictors.fitting import PredictorSettings
 from tafa.testing import Contract
 from tafa.trainers.stopping import Paths, best_stop
 from tests import problems
@@ -107,6 +108,15 @@ def test_the_chosen_stop_is_the_best_of_all_horizons_and_thresholds(seed):
     assert total(*best_stop(paths, 0.1)) == pytest.approx(best)
 
 
+def test_gdfs_goes_on_to_the_weak_features_once_it_holds_the_strong_one():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(6000, 8))
+    problem = problems.make_problem(x, (3 * x[:, 0] + x[:, 1] ** 2 + x[:, 2] ** 2 > 2).astype(int))
+    setup = Setup(problem, PredictorSettings(width=32, steps=600, rate=0.01).fit(problem, rng))
+    agent = registry.fit(replace(GDFS, horizon=3, steps=400), setup, 0)
+    assert rollout(agent, problem, problem.valid).bought[:, :3].mean() > 0.9
+
+
 def test_with_an_exact_sampler_eddi_measures_information():
     @dataclass
     class EveryRow(Imputer):
@@ -138,7 +148,8 @@ def test_sefas_scores_in_numpy_are_the_gradient_shares_that_torch_gives():
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
-def test_ols_values_in_numpy_equal_those_in_torch():
+def test_ols_values_in_numpy_equal_those_in_torch(monkeypatch):
+    monkeypatch.setattr(ol, "FULL_RATE_FEATURES", 2)
     setup = problems.one_bit()
     learner, state = ol.Learner(OL, setup), nothing_bought(setup.problem)
     expected = learner.changes(torch.tensor(state.inputs())).detach()

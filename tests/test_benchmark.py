@@ -297,6 +297,25 @@ def test_holms_correction_asks_for_seven_votes_among_three_methods(votes, pairs)
     assert differing(scores) == set(map(frozenset, pairs))
 
 
+def test_against_a_control_holms_correction_counts_only_its_own_pairs():
+    """Seven votes are enough for three comparisons, but not for the six among four methods."""
+    lead = 2.0 + np.arange(7)
+    scores = pd.DataFrame({"a": lead, "b": lead / 2, "c": 0, "d": -lead})
+    assert not differing(scores)
+    assert differing(scores, "c") == set(map(frozenset, ["ac", "bc", "cd"]))
+
+
+def test_times_come_from_the_datasets_that_were_fitted_in_one_run(whole, tmp_path):
+    def on_both(rows, **mixed):
+        return pd.concat([rows, rows.assign(dataset="mixed", **mixed)])
+
+    rows, jobs = on_both(whole.rows, fit_seconds=1e6), whole.results.table("jobs")
+    write_table(pa.Table.from_pandas(rows, SCHEMA), tmp_path / "standings.parquet")
+    jobs = on_both(jobs, commit=jobs["method"])
+    write_table(pa.Table.from_pandas(jobs), tmp_path / "jobs.parquet")
+    pd.testing.assert_frame_equal(boards.times(Standings(Results(tmp_path))), boards.times(whole))
+
+
 def test_a_bar_joins_each_longest_run_without_a_difference():
     apart = set(map(frozenset, ["ac", "ad", "ae", "be", "ce", "de"]))
     assert cliques(list("abcde"), apart) == [(0, 1), (1, 3)]

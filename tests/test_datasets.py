@@ -94,6 +94,7 @@ def test_the_benchmarks_tables_are_whole_but_for_what_gives_the_label_away(
     )
     assert np.bincount(np.concatenate([part.y for part in parts])).tolist() == counts
     assert len(names) == features and not set(dropped) & set(names)
+    assert SOURCES.find(source)().shape == (sum(counts), features)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +116,7 @@ def test_the_tables_with_many_classes_have_no_test_row_among_their_training_rows
     problem, test = dataset.problem, dataset.test
     assert len(problem.train) + len(problem.valid) + len(test) == rows
     assert (len(problem.features), problem.task.n_classes) == (features, classes)
+    assert SOURCES.find(source)().shape == (rows, features)
     seen, new = ({row.tobytes() for row in np.c_[x.x, x.y]} for x in (problem.train, test))
     assert seen.isdisjoint(new)
     if official_test:

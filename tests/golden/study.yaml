@@ -5,7 +5,7 @@ datasets:
 methods:
   [tafa, tafa-plus, planner, tafa-interp, tafa-student, aaco, dime, jafa, static, static-anova, ddt,
    sympol, exact-greedy, cascade, cegb, static-boosted, workup, exhaustive, gdfs, sefa, eddi, ol,
-   cae, permutation, random, tafa-actor, true-model, auto]
+   cae, permutation, random, tafa-actor, true-model, auto, brig]
 seeds: [0]
 results_dir: results
 timing_seconds: 0
@@ -15,6 +15,7 @@ timing_seconds: 0
 # rounding, so a threshold that is chosen by luck can fall among them.
 method_settings:
   gdfs: {datasets: [ward], width: 16, horizon: 4, steps: 6, batch: 16, rounds: 2}
+  brig: {datasets: [ward], width: 16, horizon: 3, steps: 12, batch: 32, rate: 0.02}
   sefa: {datasets: [ward], width: 16, horizon: 4, steps: 16, samples: 4, rounds: 2, rate: 0.02}
   eddi: {datasets: [ward], width: 16, horizon: 4, steps: 6, samples: 4, rounds: 2}
   ol: {datasets: [ward], widths: [16, 8], horizon: 4, steps: 30, batch: 16, rounds: 2, rate: 0.05}

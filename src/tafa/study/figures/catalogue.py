@@ -154,7 +154,7 @@ BENCHMARK_FIGURES = {
         "soft|hard",
         "Quality against decision time",
         "The time is that of all purchases and the prediction for each case of a batch, on one "
-        "thread. It is a geometric mean over the datasets that all methods ran on.",
+        "thread. It is a geometric mean over the datasets that all methods ran on together.",
         (STANDINGS,),
     ),
     "soft": Entry("multiples.soft", "soft", "Under a soft budget", CURVES, (STANDINGS,)),

@@ -10,6 +10,7 @@ from tafa.core import TafaError
 from tafa.data.datasets import source_of
 from tafa.study.planning.config import data_settings
 from tafa.study.planning.graph import JobGraph
+from tafa.study.planning.sizing import completed
 from tafa.study.results.layout import GRID, Point
 from tafa.study.results.provenance import read_provenance
 from tafa.study.results.reading import Results
@@ -31,8 +32,7 @@ def check_comparison(graph: JobGraph) -> None:
         if theirs.empty:
             difference = f"its seeds are {', '.join(map(str, sorted(set(known['seed']))))}"
         else:
-            entries = configs.get(f"{dataset}/seed={seed}", {}).get("dataset_settings", {})
-            difference = _other_rows(graph, dataset, entries.get(dataset))
+            difference = _other_rows(graph, dataset, configs.get(f"{dataset}/seed={seed}", {}))
             difference = difference or _other_policies(graph, dataset, theirs)
         if difference:
             raise refusal(dataset, seed, folder, difference)
@@ -45,13 +45,14 @@ def refusal(dataset: str, seed: object, folder: Path | str, difference: str) -> 
     )
 
 
-def _other_rows(graph: JobGraph, dataset: str, theirs: dict[str, Any] | None) -> str:
+def _other_rows(graph: JobGraph, dataset: str, config: dict[str, Any]) -> str:
     """A user's own files may lie anywhere, so only the split that they give can be compared."""
-    data = graph.plan.data(dataset)
+    data, theirs = graph.plan.data(dataset), config.get("dataset_settings", {}).get(dataset)
     if theirs is None or source_of(data).local_files(data):
         return ""
-    pairs = {"test_rows": (graph.plan.dataset(dataset).get("test_rows"), theirs.get("test_rows"))}
     other = data_settings(theirs["data"])
+    entries = graph.plan.dataset(dataset), completed(theirs, other, config, {})
+    pairs = {"test_rows": tuple(entry.get("test_rows") for entry in entries)}
     for ours, given in (data, other), (source_of(data), source_of(other)):
         names = [each.name for each in fields(ours) if each.name != "options"]
         pairs |= {f"data.{x}": (getattr(ours, x), getattr(given, x, None)) for x in names}

@@ -169,7 +169,7 @@ class Plan:
         for path in source_of(data).local_files(data):
             if not path.is_file():
                 raise TafaError(f"dataset_settings.{name}.data: {path} is not a file")
-        entry = completed(entry, data, self.config.get("size_settings", {}), self.classes)
+        entry = completed(entry, data, self.config, self.classes)
         if "lams" not in entry:
             raise TafaError(f"dataset_settings.{name}: 'lams' is required")
         return entry

@@ -24,7 +24,7 @@ def size_of(training_rows: float, features: int) -> str:
 def completed(
     entry: dict[str, Any],
     data: DataSettings,
-    sizes: dict[str, dict[str, Any]],
+    config: dict[str, Any],
     methods: Mapping[str, type[Method]],
 ) -> dict[str, Any]:
     """Lay the entry over that of its size, and both over the defaults for its mean price."""
@@ -32,7 +32,7 @@ def completed(
     if (price := source.mean_price(data)) is not None:
         scaled = {name: _per_price(kind.price_scaled, price) for name, kind in methods.items()}
         base = _per_price(DEFAULT_LAMS, price) | {"methods": scaled}
-    if sizes and (shape := source.shape):
+    if (sizes := config.get("size_settings")) and (shape := source.shape):
         rows, features = shape
         sized = sizes.get(size_of(rows * data.split[0] / sum(data.split), features), {})
         sized = sized | {"caps": [cap for cap in sized.get("caps", []) if cap < features]}

@@ -1,7 +1,7 @@
 """The benchmark's report.html."""
 
 from tafa.study.figures.savings import CHOOSES, STOPS
-from tafa.study.report.boards import MARGIN, Tables, as_text
+from tafa.study.report.boards import MARGIN, Tables, as_text, significant
 from tafa.study.report.frame import framed
 from tafa.study.report.tables import Table
 from tafa.study.results.ranks import differing
@@ -29,7 +29,9 @@ def page(standings: Standings, tables: Tables, figures: list[str]) -> str:
         ranks=texts["ranks"],
         shared_ranks=texts["ranks_common"],
         rewards={PROTOCOLS[protocol]: texts[protocol] for protocol in standings.protocols},
+        significant=significant(standings),
         times=texts["times"],
+        training=texts["training"],
         ablations=texts.get("ablations"),
         purchases=texts["purchases"],
         by_dataset=by_dataset,
@@ -57,7 +59,8 @@ def findings(standings: Standings, tables: Tables) -> list[str]:
             )
     if len(ranks := standings.mean_ranks(protocol)):
         leader, votes = ranks.index[0], standings.votes(protocol)
-        beaten = sum(leader in pair for pair in differing(votes))
+        control = leader if leader in standings.controls else None
+        beaten = sum(leader in pair for pair in differing(votes, control))
         lead = f"and its lead is significant over {beaten} of them"
         if not beaten:
             lead = "but its lead is not significant"

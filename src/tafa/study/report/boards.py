@@ -97,6 +97,24 @@ def times(standings: Standings) -> pd.DataFrame:
     return pd.DataFrame(columns).loc[standings.mean_ranks(protocol).index].rename_axis("Method")
 
 
+def training_times(standings: Standings) -> pd.DataFrame:
+    """Return the seconds to train on each dataset, the best mean rank first."""
+    protocol = standings.protocols[0]
+    table = standings.seconds(protocol, "fit_seconds").T.loc[standings.mean_ranks(protocol).index]
+    return table.rename_axis(index="Method", columns=None)
+
+
+def significant(standings: Standings) -> Table:
+    """Return the methods that the votes tell apart from each control."""
+    rows = [
+        [control, PROTOCOLS[protocol], *map(", ".join, standings.against(protocol, control))]
+        for control in standings.controls
+        for protocol in standings.protocols
+        if control in standings.votes(protocol)
+    ]
+    return Table(["Against", "Under", "Significantly better", "Significantly worse"], rows)
+
+
 def as_text(frame: pd.DataFrame, digits: int = 3) -> Table:
     """A margin joins its value's cell."""
 
@@ -115,6 +133,7 @@ def every_table(standings: Standings) -> Tables:
         "ranks": (mean_ranks(standings), 1),
         "ranks_common": (mean_ranks(standings, shared=True), 1),
         "times": (times(standings), 1),
+        "training": (training_times(standings), 1),
         "purchases": (purchases(standings), 2),
     }
     if GENERATED in list(standings.kinds)[1:]:

@@ -21,10 +21,15 @@ def stretched_ranks(scores: pd.DataFrame) -> pd.DataFrame:
     return 1 + (ranks - 1).mul((scores.shape[1] - 1) / (scores.count(axis=1) - 1), axis=0)
 
 
-def differing(scores: pd.DataFrame) -> set[frozenset[str]]:
-    """Return the pairs of columns that Wilcoxon's test tells apart, with Holm's correction."""
+def differing(scores: pd.DataFrame, control: str | None = None) -> set[frozenset[str]]:
+    """Return the pairs of columns that Wilcoxon's test tells apart, with Holm's correction.
+
+    With a control, only its own pairs are tested, so the correction asks for far fewer votes.
+    """
     chances = {}
     for one, other in combinations(scores, 2):
+        if control not in (None, one, other):
+            continue
         gaps = (scores[one] - scores[other]).dropna().round(DIGITS)
         chances[frozenset([one, other])] = wilcoxon(gaps[gaps != 0]).pvalue if gaps.any() else 1
     pairs = sorted(chances, key=chances.__getitem__)

@@ -11,11 +11,13 @@ from tafa.core import Array
 from tafa.core.objective import reward
 from tafa.evaluation.statistics import margin
 from tafa.study.results.layout import Point
-from tafa.study.results.ranks import stretched_ranks
+from tafa.study.results.ranks import differing, stretched_ranks
 from tafa.study.results.reading import Estimate, Results
 
 BLOCKS = 40  # of test cases, over which two methods are paired
 CASES_FOR_A_VOTE = 1000
+# Every other method is tested against these. They are fixed, since a winner would have had luck.
+CONTROLS = "auto", "static", "random"
 REAL, GENERATED, ANY = "real data", "generated data", "all data"
 PROTOCOLS = {"soft": "Soft budget", "hard": "Hard cap"}
 MEASURES = {"reward": "Reward", "accuracy": "Accuracy", "auroc": "AUROC", "macro_f1": "Macro-F1"}
@@ -53,6 +55,11 @@ class Standings:
         """The methods of this run, if it is set against published ones."""
         own = self.policies.loc[~self.policies["is_borrowed"], "method"]
         return self.results.in_order(own) if self.policies["is_borrowed"].any() else []
+
+    @cached_property
+    def controls(self) -> list[str]:
+        ranked = self.votes(self.protocols[0])
+        return [name for name in dict.fromkeys([*self.newcomers, *CONTROLS]) if name in ranked]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -101,8 +108,25 @@ class Standings:
 
     def typical_seconds(self, protocol: str, measure: str) -> pd.Series:
         """Return one of the `TIMES`, as a geometric mean over the datasets that all ran on."""
-        times = self.by_dataset(protocol, measure)
+        times = self.seconds(protocol, measure)
         return np.exp(np.log(times.dropna() if len(times.dropna()) else times).mean())
+
+    def seconds(self, protocol: str, measure: str) -> pd.DataFrame:
+        """Return one of the `TIMES`, on the datasets that were fitted in one run if there are any.
+
+        The methods of any other dataset may have run on machines of different speeds.
+        """
+        commits = self.results.table("jobs").groupby("dataset")["commit"].nunique()
+        times = self.by_dataset(protocol, measure)
+        is_together = times.index.isin(commits.index[commits <= 1])
+        return times[is_together] if is_together.any() else times
+
+    def against(self, protocol: str, control: str) -> tuple[list[str], list[str]]:
+        """Return the methods that are significantly better than the control, and those worse."""
+        votes = self.votes(protocol)
+        apart, leads = differing(votes, control), votes.sub(votes[control], axis=0).median()
+        names = [x for x in self.mean_ranks(protocol).index if frozenset([x, control]) in apart]
+        return [x for x in names if leads[x] > 0], [x for x in names if leads[x] <= 0]
 
     def difference(self, protocol: str, dataset: str, ours: str, theirs: str) -> Estimate | None:
         """In mean reward, on the same cases. None if one of the two did not run."""
