@@ -17,8 +17,8 @@ from tafa.methods.eddi import Eddi, Imaginer, Imputer
 from tafa.methods.gdfs import Gdfs
 from tafa.methods.random import Random
 from tafa.methods.true_model import TrueModel
-from tafa.predictors.fitting import PredictorSettings
 from tafa.testing import Contract
+from tafa.trainers.soft_masks import SoftPredictor
 from tafa.trainers.stopping import Paths, best_stop
 from tests import problems
 
@@ -108,13 +108,16 @@ def test_the_chosen_stop_is_the_best_of_all_horizons_and_thresholds(seed):
     assert total(*best_stop(paths, 0.1)) == pytest.approx(best)
 
 
-def test_gdfs_goes_on_to_the_weak_features_once_it_holds_the_strong_one():
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(6000, 8))
-    problem = problems.make_problem(x, (3 * x[:, 0] + x[:, 1] ** 2 + x[:, 2] ** 2 > 2).astype(int))
-    setup = Setup(problem, PredictorSettings(width=32, steps=600, rate=0.01).fit(problem, rng))
-    agent = registry.fit(replace(GDFS, horizon=3, steps=400), setup, 0)
-    assert rollout(agent, problem, problem.valid).bought[:, :3].mean() > 0.9
+def test_the_soft_choice_of_gdfs_never_falls_on_a_held_feature(monkeypatch):
+    sizes, loss = [], SoftPredictor.loss
+
+    def spy(self, rows, masks):
+        sizes.append(masks.detach().sum(dim=2))
+        return loss(self, rows, masks)
+
+    monkeypatch.setattr(SoftPredictor, "loss", spy)
+    replace(GDFS, steps=5).prepare(problems.one_bit())
+    np.testing.assert_allclose(torch.cat(sizes), np.tile(np.arange(5), (5 * 32, 1)), atol=1e-5)
 
 
 def test_with_an_exact_sampler_eddi_measures_information():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tafa.core import TafaError
-from tafa.data.datasets import DataSettings, load_dataset
+from tafa.data.datasets import SOURCES, DataSettings, load_dataset
 from tafa.data.datasets.big5 import Big5
 from tafa.data.datasets.gas_extract import GasExtract
 from tafa.data.table import split
