@@ -305,15 +305,16 @@ def test_against_a_control_holms_correction_counts_only_its_own_pairs():
     assert differing(scores, "c") == set(map(frozenset, ["ac", "bc", "cd"]))
 
 
-def test_times_come_from_the_datasets_that_were_fitted_in_one_run(whole, tmp_path):
-    def on_both(rows, **mixed):
-        return pd.concat([rows, rows.assign(dataset="mixed", **mixed)])
-
-    rows, jobs = on_both(whole.rows, fit_seconds=1e6), whole.results.table("jobs")
-    write_table(pa.Table.from_pandas(rows, SCHEMA), tmp_path / "standings.parquet")
-    jobs = on_both(jobs, commit=jobs["method"])
-    write_table(pa.Table.from_pandas(jobs), tmp_path / "jobs.parquet")
-    pd.testing.assert_frame_equal(boards.times(Standings(Results(tmp_path))), boards.times(whole))
+@pytest.mark.parametrize("only", [(), ("static",)])
+def test_times_come_from_the_seeds_whose_methods_were_fitted_together(whole, tmp_path, only):
+    mixed = whole.rows.assign(seed=1, fit_seconds=1e6, commit=whole.rows["method"])
+    rows = pa.Table.from_pandas(pd.concat([whole.rows, mixed]), SCHEMA)
+    write_table(rows, tmp_path / "standings.parquet")
+    found, alone = (
+        x.typical_seconds("soft", "fit_seconds")
+        for x in (Standings(Results(tmp_path, only=only)), whole)
+    )
+    assert found["static"] == pytest.approx(alone["static"])
 
 
 def test_a_bar_joins_each_longest_run_without_a_difference():

@@ -103,7 +103,8 @@ def test_a_cap_that_cannot_pay_for_one_round_of_trees_is_still_used():
     x = np.random.default_rng(0).normal(size=(problems.ROWS, 6))
     problem = problems.make_problem(x, x.argmax(axis=1))
     method, capped = Cegb(trade_offs=(0.001,), rounds=20), Setup(problem.capped(2), None)
-    shared = method.under_cap(capped, method.prepare(Setup(problem, None)))
-    log = rollout(method.fit(capped, shared, 0), capped.problem, problem.valid)
-    assert log.cost.max() == 2
-    assert log.loss.mean() < np.log(6) - 0.2
+    free = method.prepare(Setup(problem, None))
+    for shared in (method.prepare(capped), method.under_cap(capped, free)):
+        log = rollout(method.fit(capped, shared, 0), capped.problem, problem.valid)
+        assert log.cost.max() == 2
+        assert log.loss.mean() < np.log(6) - 0.2

@@ -38,10 +38,10 @@ def test_an_own_table_gets_the_protocol_of_a_published_one_of_its_size(tmp_path,
 
 
 def test_lams_and_caps_are_in_the_tables_own_unit_and_no_cap_pays_for_everything(tmp_path):
-    own = entry_of(data=own_table(tmp_path, 300, 8, price=20))
-    assert (own["lams"], own["caps"]) == ([0.00015, 0.0005, 0.0015, 0.004], [60, 100])
-    assert own["methods"]["jafa"]["anchor_lam"] == 0.00025
-    assert own["methods"]["tafa"]["pooled_lams"] == [0.0001, 0.0005, 0.002]
+    own = entry_of(data=own_table(tmp_path, 4000, 8, price=25))
+    assert (own["lams"], own["caps"]) == ([0.00012, 0.0004, 0.0012, 0.0032], [75, 125])
+    assert own["methods"]["jafa"]["anchor_lam"] == 0.0008
+    assert own["methods"]["tafa"]["pooled_lams"] == [0.0002, 0.0008, 0.0024]
 
 
 def test_an_entry_wins_over_its_size_and_another_predictor_inherits_nothing():

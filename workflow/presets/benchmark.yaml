@@ -17,7 +17,7 @@ resources:
   share: {mem_mb: 8000}
   fit: {mem_mb: 6000, runtime: 10}
 
-# The steps here and below give the networks about equal times to train. No method falls back on static.
+# The steps here and below give the networks about equal times to train.
 method_settings:
   tafa:
     {templates: 64, candidates: 1000, rounds: 4, max_size: 20, search_rows: 3000, k: 50,
@@ -28,8 +28,7 @@ method_settings:
   planner: {horizon: 20, steps: 1800, tuning_steps: 2100, fall_back: false}
   aaco: {k: 20, subsets: 100, max_size: 10, neighbour_rows: 12000}
   dime: {horizon: 20, steps: 6000}
-  jafa:
-    {horizon: 16, pretrain_size: 16, anchor_steps: 5000, anchor_lam: 0.02, steps: 400, rounds: 5}
+  jafa: {horizon: 16, pretrain_size: 16, anchor_steps: 5000, steps: 400, rounds: 5}
   sefa: {width: 64, check_rows: 1000}
   eddi: {check_rows: 1000}
   ol: {steps: 7000}
@@ -47,6 +46,7 @@ size_settings:
     caps: &caps [3, 5, 10]
     methods:
       tafa: {pooled_lams: [0.005, 0.02, 0.06]}
+      jafa: {anchor_lam: 0.02}
   medium:
     <<: *large
     test_rows: null
@@ -93,7 +93,7 @@ size_settings:
          rounds: 10}
       jafa:
         {horizon: 30, pretrain_size: 30, rate: 0.002, warm_rate: 0.0005, purchase_rate_factor: 0.03,
-         check_rows: 500, steps: 200, rounds: 2}
+         anchor_lam: 0.02, check_rows: 500, steps: 200, rounds: 2}
       brig: {horizon: 30, steps: 100, check_rows: 500}
       gdfs: {horizon: 30, steps: 1500, batch: 32, check_rows: 500, rounds: 5}
       sefa: {skip: "an encoder for each of so many features is too slow for this preset"}

@@ -35,11 +35,12 @@ from tafa.trainers.training import train
 
 WARM_UP = 0.1  # the share of the training in which purchases are random and only P learns
 FINAL_EPSILON = 0.1
-EPISODES, FEWEST_PLAYS = 1024, 25  # that are played at a time, at most, and how often
+# The memory holds at most so many episodes, and is filled anew at least so many times.
+EPISODES, FEWEST_PLAYS = 1024, 25
 # The purchases of an episode that are learnt from, on average. They all have one label, so with
 # more of them P would learn a few cases by heart.
 REPLAYED = 8
-# Each of Q's outputs is seldom updated if there are more, and its noise would drown its signal.
+# With more features, each output of Q is seldom updated, and so needs a lower rate.
 FULL_RATE_FEATURES = 32
 TRAINING_PASSES = 2
 

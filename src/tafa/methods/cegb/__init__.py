@@ -33,24 +33,27 @@ class Cegb(Method):
 
     def prepare(self, setup: Setup) -> list[dict[str, Any]]:
         columns = Columns(setup.problem.features, setup.problem.train)
-        return [self._fitted(setup.problem, columns, each) for each in self.trade_offs]
+        fitted = [self._fitted(setup.problem, columns, each) for each in self.trade_offs]
+        return fitted + self._within_cap(setup.problem, fitted)
 
     def under_cap(self, setup: Setup, shared: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """The trees know nothing of a cap, and a low one may not pay for their first round.
-
-        So one more forest is grown on the features with the most gain for their price that fit.
-        """
-        problem, prices = setup.problem, setup.problem.prices
-        gains = shared[np.argmin(self.trade_offs)]["gains"] / np.maximum(prices.alone, 1e-12)
-        allowed = affordable(np.argsort(-gains, kind="stable"), prices)
-        columns = Columns(problem.features, problem.train)
-        rescored = [each | _scored(each["trees"], problem) for each in shared]
-        return [*rescored, self._fitted(problem, columns, 0, np.isin(columns.owner, allowed))]
+        """The trees know nothing of a cap, so only their scores change."""
+        rescored = [each | _scored(each["trees"], setup.problem) for each in shared]
+        return rescored + self._within_cap(setup.problem, shared)
 
     def fit(self, setup: Setup, shared: list[dict[str, Any]], lam: float) -> Agent:
         best = min(shared, key=lambda each: (each["losses"] + lam * each["costs"]).min())
         lazy = best["trees"].first(np.argmin(best["losses"] + lam * best["costs"]))
         return Agent(lazy, lazy)
+
+    def _within_cap(self, problem: Problem, fitted: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """A low cap may not pay for one round, so grow a forest on the best features that fit."""
+        if (prices := problem.prices).cap == np.inf:
+            return []
+        gains = fitted[np.argmin(self.trade_offs)]["gains"] / np.maximum(prices.alone, 1e-12)
+        allowed = affordable(np.argsort(-gains, kind="stable"), prices)
+        columns = Columns(problem.features, problem.train)
+        return [self._fitted(problem, columns, 0, np.isin(columns.owner, allowed))]
 
     def _fitted(
         self, problem: Problem, columns: Columns, trade_off: float, allowed: Array | bool = True

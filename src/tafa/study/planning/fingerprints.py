@@ -19,7 +19,6 @@ REVISION = 1
 DECLARATIONS = {
     "look",
     "files",
-    "shape",
     "variants",
     "for_table",
     "held_to",
@@ -112,15 +111,17 @@ def _parse(module: str) -> Parsed | None:
 
 def _drop_declarations(tree: ast.Module) -> None:
     exported = {
-        ast.unparse(node.value)
+        ast.unparse(node.value): _name(node)
         for node in tree.body
         if isinstance(node, ast.Assign) and _name(node) in ("METHOD", "DATASET", "PREDICTOR")
     }
     for node in tree.body:
-        if isinstance(node, ast.ClassDef) and (
-            node.name in exported or "Source" in map(ast.unparse, node.bases)
-        ):
-            node.body = [member for member in node.body if _name(member) not in DECLARATIONS]
+        if not isinstance(node, ast.ClassDef):
+            continue
+        dropped = set(DECLARATIONS if node.name in exported else ())
+        if exported.get(node.name) == "DATASET" or "Source" in map(ast.unparse, node.bases):
+            dropped.add("shape")  # It only chooses settings, and those are in the fingerprint.
+        node.body = [member for member in node.body if _name(member) not in dropped]
 
 
 def _name(node: ast.AST) -> str | None:

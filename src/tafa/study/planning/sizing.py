@@ -5,7 +5,7 @@ from typing import Any
 
 from tafa.core import Method
 from tafa.data.datasets import DataSettings, source_of
-from tafa.study.planning.config import merged
+from tafa.study.planning.config import DEFAULT_PREDICTOR, merged
 
 SMALL_ROWS, MEDIUM_ROWS = 2000, 10_000  # A table of that size has fewer training rows.
 WIDE_FEATURES = 200
@@ -38,7 +38,7 @@ def completed(
         sized = sized | {"caps": [cap for cap in sized.get("caps", []) if cap < features]}
         if price is None and (data.prices or data.panels or source.real_prices):
             sized = _without(sized, "lams", "caps")  # Their unit is not known.
-        if "kind" in entry.get("predictor", {}):
+        if entry.get("predictor", {}).get("kind", DEFAULT_PREDICTOR) != DEFAULT_PREDICTOR:
             sized = _without(sized, "predictor")
         base = merged(base, _at_price(sized, price or 1))
     return merged(base, entry)
@@ -48,7 +48,9 @@ def _at_price(block: dict[str, Any], price: float) -> dict[str, Any]:
     """Convert the caps, and every setting that is named as a λ, from a mean price of 1."""
     lams = {key: value for key, value in block.items() if key.endswith(("lam", "lams"))}
     inner = {key: _at_price(x, price) for key, x in block.items() if isinstance(x, dict)}
-    caps = {"caps": [_rounded(cap * price) for cap in block["caps"]]} if "caps" in block else {}
+    caps = (
+        {"caps": [float(f"{cap * price:.9g}") for cap in block["caps"]]} if "caps" in block else {}
+    )
     return block | inner | _per_price(lams, price) | caps
 
 

@@ -4,7 +4,6 @@ from tafa.study.figures.savings import CHOOSES, STOPS
 from tafa.study.report.boards import MARGIN, Tables, as_text, significant
 from tafa.study.report.frame import framed
 from tafa.study.report.tables import Table
-from tafa.study.results.ranks import differing
 from tafa.study.results.standings import BLOCKS, PROTOCOLS, Standings
 
 
@@ -58,9 +57,7 @@ def findings(standings: Standings, tables: Tables) -> list[str]:
                 f"along one fixed order saves {clear[STOPS].mean():.0%}."
             )
     if len(ranks := standings.mean_ranks(protocol)):
-        leader, votes = ranks.index[0], standings.votes(protocol)
-        control = leader if leader in standings.controls else None
-        beaten = sum(leader in pair for pair in differing(votes, control))
+        beaten = len(standings.against(protocol, leader := ranks.index[0])[1])
         lead = f"and its lead is significant over {beaten} of them"
         if not beaten:
             lead = "but its lead is not significant"

@@ -107,7 +107,8 @@ def training_times(standings: Standings) -> pd.DataFrame:
 def significant(standings: Standings) -> Table:
     """Return the methods that the votes tell apart from each control."""
     rows = [
-        [control, PROTOCOLS[protocol], *map(", ".join, standings.against(protocol, control))]
+        [control, PROTOCOLS[protocol]]
+        + [", ".join(names) or "none" for names in standings.against(protocol, control)]
         for control in standings.controls
         for protocol in standings.protocols
         if control in standings.votes(protocol)

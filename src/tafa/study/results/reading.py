@@ -22,7 +22,7 @@ LATER_COLUMNS = {
     "summary": ("max_cost", "valid_reward"),
     "jobs": ("max_cost",),
     "differences": ("accuracy_se",),
-    "standings": ("valid_reward", "chosen", "features", "bought_by_class", "family"),
+    "standings": ("valid_reward", "chosen", "features", "bought_by_class", "family", "commit"),
 }
 # For a method that declares no look, or whose module is not at hand.
 GUEST_COLOUR, GUEST_MARKERS = "#EE3377", "<>dH8"

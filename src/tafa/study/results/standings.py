@@ -1,6 +1,6 @@
 """The benchmark's scores, ranks and paired differences, from `standings.parquet`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,13 +11,13 @@ from tafa.core import Array
 from tafa.core.objective import reward
 from tafa.evaluation.statistics import margin
 from tafa.study.results.layout import Point
+from tafa.study.results.provenance import parts_of
 from tafa.study.results.ranks import differing, stretched_ranks
 from tafa.study.results.reading import Estimate, Results
 
 BLOCKS = 40  # of test cases, over which two methods are paired
 CASES_FOR_A_VOTE = 1000
-# Every other method is tested against these. They are fixed, since a winner would have had luck.
-CONTROLS = "auto", "static", "random"
+BASELINES = "static", "random"
 REAL, GENERATED, ANY = "real data", "generated data", "all data"
 PROTOCOLS = {"soft": "Soft budget", "hard": "Hard cap"}
 MEASURES = {"reward": "Reward", "accuracy": "Accuracy", "auroc": "AUROC", "macro_f1": "Macro-F1"}
@@ -58,8 +58,9 @@ class Standings:
 
     @cached_property
     def controls(self) -> list[str]:
-        ranked = self.votes(self.protocols[0])
-        return [name for name in dict.fromkeys([*self.newcomers, *CONTROLS]) if name in ranked]
+        """The methods that all others are tested against: newcomers, the leader and baselines."""
+        ranked = self.mean_ranks(self.protocols[0]).index
+        return [x for x in dict.fromkeys([*self.newcomers, *ranked[:1], *BASELINES]) if x in ranked]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -112,14 +113,15 @@ class Standings:
         return np.exp(np.log(times.dropna() if len(times.dropna()) else times).mean())
 
     def seconds(self, protocol: str, measure: str) -> pd.DataFrame:
-        """Return one of the `TIMES`, on the datasets that were fitted in one run if there are any.
+        """Return one of the `TIMES`, as (datasets, methods).
 
-        The methods of any other dataset may have run on machines of different speeds.
+        Machines differ in speed, so it uses only the seeds whose published methods were fitted
+        together, unless that would leave out a method.
         """
-        commits = self.results.table("jobs").groupby("dataset")["commit"].nunique()
-        times = self.by_dataset(protocol, measure)
-        is_together = times.index.isin(commits.index[commits <= 1])
-        return times[is_together] if is_together.any() else times
+        rows = self.policies[self.policies["protocol"] == protocol]
+        rows, every = rows[parts_of(rows).isin(self._together)], self.by_dataset(protocol, measure)
+        times = rows.groupby(["dataset", "method"])[measure].mean().unstack().reindex_like(every)
+        return times.dropna(how="all") if times.notna().any().all() else every
 
     def against(self, protocol: str, control: str) -> tuple[list[str], list[str]]:
         """Return the methods that are significantly better than the control, and those worse."""
@@ -149,6 +151,14 @@ class Standings:
             )
             for key, rows in pairs.groupby(["dataset", "method", "variant"], sort=False)
         }
+
+    @cached_property
+    def _together(self) -> pd.Index:
+        """The datasets and seeds on which one commit fitted all methods but the newcomers."""
+        rows = replace(self.results, only=()).table("standings").dropna(subset="lam")
+        rows = rows[rows["is_borrowed"] == rows["is_borrowed"].any()]
+        commits = rows["commit"].groupby(parts_of(rows)).nunique(dropna=False)
+        return commits.index[commits == 1]
 
     @cached_property
     def _families(self) -> pd.Series:

@@ -21,6 +21,7 @@ from tafa.study.planning.comparison import refusal
 from tafa.study.planning.fingerprints import digest
 from tafa.study.results.layout import GRID, Cell, Layout, Point
 from tafa.study.results.reading import Results
+from tafa.study.results.receipts import read_job
 from tafa.study.results.standings import BLOCKS
 from tafa.study.steps import Context
 from tafa.study.steps.fitting import load_given
@@ -31,7 +32,7 @@ PREDICTOR_TOLERANCE = 0.01
 SCHEMA = pa.schema(
     SUMMARY
     | {"reward_blocks": pa.list_(pa.float32())}
-    | dict.fromkeys(["split", "predictor", "skipped"], pa.string())
+    | dict.fromkeys(["split", "predictor", "skipped", "commit"], pa.string())
     | {"predictor_loss": pa.float64(), "classes": pa.int64(), "is_borrowed": pa.bool_()}
     | {"chosen": pa.string(), "family": pa.string(), "features": pa.list_(pa.string())}
     | {"bought_by_class": pa.list_(pa.list_(pa.uint8()))}
@@ -89,6 +90,7 @@ def _with_cases(layout: Layout, row: dict[str, Any]) -> dict[str, Any]:
     shares = _bought_by_class(cases, row["classes"], len(row["features"]))
     return row | {
         "variant": cell.variant,
+        "commit": read_job(layout.folder(cell) / "fit.json")["commit"],
         "reward_blocks": np.array(blocks, np.float32),
         "bought_by_class": shares,
     }
