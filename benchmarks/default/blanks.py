@@ -23,7 +23,7 @@ def _grid():
 
 def _spam():
     """The dear columns are telling ones: remove, free, hp, !, $ and the mean run of capitals."""
-    return TABLES["spam"](), [f"column{n}" for n in (7, 16, 25, 52, 53, 55)], "column57"
+    return TABLES["spam"](), [f"x{n}" for n in (6, 15, 24, 51, 52, 54)], "x56"
 
 
 # Each gives a table, its dear columns and a cheap one.

@@ -11,8 +11,9 @@ import pandas as pd
 from sklearn import datasets
 from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 
-from tafa.data.datasets import SOURCES
-from tafa.data.user import ReadOptions, read_prices, read_table
+from tafa.data.datasets import SOURCES, DataSettings
+from tafa.data.datasets.tabular import Tabular
+from tafa.data.user import ReadOptions, read_table
 
 LAMS = 0.003, 0.01, 0.03  # for a mean price of 1
 TRAIN_ROWS, TEST_ROWS, SMALL_ROWS = 4000, 4000, 1000
@@ -66,37 +67,25 @@ def _big5() -> Table:
     return Table(answers, np.searchsorted([29, 32, 34], answers.filter(regex="^C").sum(axis=1)))
 
 
-def _heart() -> Table:
-    table = _file("heart/processed.cleveland.data", "column14")
-    prices = read_prices(_path("heart/heart-disease.cost")).prices
-    return table._replace(y=table.y > 0, prices=list(prices.values()))
-
-
 def thyroid_in_full() -> Table:
-    return _joined(["thyroid/ann-train.data", "thyroid/ann-test.data"], "column22")
-
-
-def _thyroid() -> Table:
-    """Without the last feature, which is computed from two others and has no price."""
-    table, prices = thyroid_in_full(), read_prices(_path("thyroid/ann-thyroid.cost")).prices
-    return Table(table.x.drop(columns="column21"), table.y, prices=list(prices.values()))
-
-
-def _joined(names: list[str], target: str) -> Table:
-    parts = [_file(name, target) for name in names]
+    parts = [_file(f"thyroid/ann-{name}.data", "column22") for name in ("train", "test")]
     x = pd.concat([part.x for part in parts], ignore_index=True)
     return Table(x, np.concatenate([part.y for part in parts]))
 
 
-def _covertype() -> Table:
-    """The 44 indicator columns are turned back into the two features that they stand for."""
-    table = _file("covertype/train.csv", "Cover_Type", ["Id"])
-    x = table.x
-    for name in ("Wilderness_Area", "Soil_Type"):
-        indicators = x.filter(like=name)
-        x = x.drop(columns=indicators.columns)
-        x[name] = indicators.idxmax(axis=1).astype(object)
-    return table._replace(x=x)
+def _of_the_benchmark(name: str) -> Table:
+    """As its plug-in reads it, with each feature at what it costs alone."""
+    source = SOURCES.find(name)()
+    for file in source.files:
+        _path(file.path).stat()  # The benchmark reports a missing file and goes on.
+    if isinstance(source, Tabular):
+        x, y = source.cases(_path(""))
+        x = x.astype(dict.fromkeys(x.select_dtypes(exclude="number"), object))
+    else:
+        table = source.table(_path(""), np.random.default_rng(0))
+        x, y = pd.DataFrame(table.x, columns=table.names), table.y
+    prices = source.priced(DataSettings(name), list(x)).alone.tolist()
+    return Table(x, np.asarray(y), source.is_regression, prices if source.real_prices else None)
 
 
 def _generated(name: str) -> Table:
@@ -112,15 +101,12 @@ def _generated(name: str) -> Table:
 
 _numeric = partial(_file, is_regression=True)
 GENERAL = {
-    "actg": partial(_file, "actg/AIDS_Classification.csv", "infected", ["time"]),
     "air": partial(
         _numeric, "messy/AirQualityUCI.csv", "C6H6(GT)", ["Date", "Time"], missing=("-200",)
     ),
-    "bank": partial(_file, "bank/bank-full.csv", "y", ["duration"]),
     "big5": _big5,
     "cancer": partial(_bundled, datasets.load_breast_cancer),
     "cars": partial(_numeric, "messy/autompg.arff", "class"),
-    "ckd": partial(_file, "ckd/chronic_kidney_disease_full.arff", "class", skip_bad_rows=True),
     "diabetes": partial(_bundled, datasets.load_diabetes, is_regression=True),
     "digits": partial(_bundled, datasets.load_digits),
     "energy": partial(_numeric, "messy/ENB2012_data.xlsx", "Y1", ["Y2"]),
@@ -130,32 +116,19 @@ GENERAL = {
     "fish": partial(_file, "messy/Fish.csv", "Species"),
     "gas": partial(_file, "gas/HT_Sensor_per_minute_derived.csv", "class", ["id", "minute"]),
     "grid": partial(_file, "grid/Data_for_UCI_named.csv", "stabf", ["stab"]),
-    "heart": _heart,
-    "housing": partial(_numeric, "regression/housing.csv", "median_house_value"),
     "inflammation": partial(_file, "messy/diagnosis.data", "column7", ["column8"]),
     "iris": partial(_bundled, datasets.load_iris),
     "orders": partial(
         _numeric, "messy/Daily_Demand_Forecasting_Orders.csv", "Target (Total orders)"
     ),
-    "physionet": partial(_file, "physionet/physionet.csv", "Outcome"),
     "red-wine": partial(_numeric, "regression/winequality-red.csv", "quality"),
-    "spam": partial(_file, "spam/spambase.data", "column58"),
-    "thyroid": _thyroid,
     "wine": partial(_bundled, datasets.load_wine),
 }
+OF_THE_BENCHMARK = "actg", "bank", "ckd", "heart", "housing", "physionet", "spam", "thyroid"
+GENERAL |= {name: partial(_of_the_benchmark, name) for name in OF_THE_BENCHMARK}
 # These were picked because adapting was expected to pay on them.
-MANY_CLASSES = {
-    "covertype": _covertype,
-    "dermatology": partial(_file, "dermatology/dermatology.data", "column35"),
-    "letter": partial(_file, "letter/letter-recognition.data", "column1"),
-    "pendigits": partial(
-        _joined, ["pendigits/pendigits.tra", "pendigits/pendigits.tes"], "column17"
-    ),
-    "satimage": partial(_joined, ["satimage/sat.trn", "satimage/sat.tst"], "column37"),
-    "soybean": partial(_file, "soybean/soybean.arff", "class"),
-    "splice": partial(_file, "splice/splice.arff", "Class", ["Instance_name"]),
-}
-TABLES = GENERAL | MANY_CLASSES
+MANY_CLASSES = "covertype", "dermatology", "letter", "pendigits", "satimage", "soybean", "splice"
+TABLES = dict(sorted(GENERAL.items())) | {x: partial(_of_the_benchmark, x) for x in MANY_CLASSES}
 # Here features pay only together, so a policy must look ahead.
 TOGETHER = {
     "grid": GENERAL["grid"],
