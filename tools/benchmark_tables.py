@@ -4,11 +4,11 @@ from functools import cache
 
 import pandas as pd
 
-from tafa.study.report import boards
+from tafa.study.report import boards, contrasts
 from tafa.study.report.benchmark import findings
-from tafa.study.report.tables import Table, fixed, gap, rounded
+from tafa.study.report.tables import Table, fixed, rounded
 from tafa.study.results.reading import Results
-from tafa.study.results.standings import PROTOCOLS, Standings
+from tafa.study.results.standings import Standings
 from tools.published import PUBLISHED, seeds_in_words
 
 # From a simulation of 10,000 cases that shares no code with true-model, by cap.
@@ -19,7 +19,7 @@ SEFA_PAPER = {
     "gdfs": (4.568, 4.484, 5.587),
     "ol": (4.201, 4.846, 5.850),
 }
-SYN, BASELINES = ["syn1", "syn2", "syn3"], ["random", "static"]
+SYN = ["syn1", "syn2", "syn3"]
 
 
 @cache
@@ -50,16 +50,12 @@ def benchmark_times():
     return Table(list(times), times.to_numpy().tolist())
 
 
+def benchmark_significant():
+    return contrasts.significant(_standings())
+
+
 def benchmark_losses():
-    """Who leads each dataset, and how far the default is from the best of the others."""
-    standings, rows = _standings(), []
-    for dataset in standings.datasets:
-        rows.append([dataset])
-        for protocol in PROTOCOLS:
-            best = standings.by_dataset(protocol).loc[dataset].drop("auto").idxmax()
-            rows[-1] += [best, gap(standings.difference(protocol, dataset, "auto", best))]
-    head = [x for name in PROTOCOLS.values() for x in (f"{name}: best other", "The lead of auto")]
-    return Table(["Dataset", *head], rows)
+    return contrasts.leads(_standings(), "auto")
 
 
 def benchmark_greedy():
@@ -80,19 +76,7 @@ def benchmark_purchases():
 
 
 def benchmark_below_baselines():
-    """Where a method's whole interval lies below a baseline."""
-    standings, rows = _standings(), []
-
-    def losses(method, baseline):
-        for dataset in standings.datasets:
-            leads = {p: standings.difference(p, dataset, method, baseline) for p in PROTOCOLS}
-            lost = [p for p, lead in leads.items() if lead and lead.value + lead.margin < 0]
-            if lost:
-                yield dataset + f" ({lost[0]})" * (len(lost) == 1)
-
-    for method in standings.by_dataset("soft").columns.drop("random"):
-        rows.append([method, *(", ".join(losses(method, each)) for each in BASELINES)])
-    return Table(["Method", *(f"Clearly below {each} on" for each in BASELINES)], rows)
+    return contrasts.below_baselines(_standings())
 
 
 def benchmark_seeds():

@@ -1,7 +1,8 @@
 """The benchmark's report.html."""
 
 from tafa.study.figures.savings import CHOOSES, STOPS
-from tafa.study.report.boards import MARGIN, Tables, as_text, significant
+from tafa.study.report import contrasts
+from tafa.study.report.boards import MARGIN, Tables, as_text
 from tafa.study.report.frame import framed
 from tafa.study.report.tables import Table
 from tafa.study.results.standings import BLOCKS, PROTOCOLS, Standings
@@ -15,6 +16,7 @@ def page(standings: Standings, tables: Tables, figures: list[str]) -> str:
             heading = _heading(standings, protocol, dataset)
             by_dataset[dataset][heading] = texts[f"{protocol}/{dataset}"]
     skipped = standings.rows.dropna(subset="skipped").groupby(["method", "skipped"])["dataset"]
+    leader = standings.mean_ranks(standings.protocols[0]).index[:1]
     return framed(
         "benchmark.html",
         standings.results,
@@ -28,7 +30,9 @@ def page(standings: Standings, tables: Tables, figures: list[str]) -> str:
         ranks=texts["ranks"],
         shared_ranks=texts["ranks_common"],
         rewards={PROTOCOLS[protocol]: texts[protocol] for protocol in standings.protocols},
-        significant=significant(standings),
+        significant=contrasts.significant(standings),
+        leads={name: contrasts.leads(standings, name) for name in leader},
+        below_baselines=contrasts.below_baselines(standings),
         times=texts["times"],
         training=texts["training"],
         ablations=texts.get("ablations"),

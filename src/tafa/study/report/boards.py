@@ -104,18 +104,6 @@ def training_times(standings: Standings) -> pd.DataFrame:
     return table.rename_axis(index="Method", columns=None)
 
 
-def significant(standings: Standings) -> Table:
-    """Return the methods that the votes tell apart from each control."""
-    rows = [
-        [control, PROTOCOLS[protocol]]
-        + [", ".join(names) or "none" for names in standings.against(protocol, control)]
-        for control in standings.controls
-        for protocol in standings.protocols
-        if control in standings.votes(protocol)
-    ]
-    return Table(["Against", "Under", "Significantly better", "Significantly worse"], rows)
-
-
 def as_text(frame: pd.DataFrame, digits: int = 3) -> Table:
     """A margin joins its value's cell."""
 

@@ -17,7 +17,7 @@ from tafa.study.results.reading import Estimate, Results
 
 BLOCKS = 40  # of test cases, over which two methods are paired
 CASES_FOR_A_VOTE = 1000
-BASELINES = "static", "random"
+BASELINES = "random", "static"
 REAL, GENERATED, ANY = "real data", "generated data", "all data"
 PROTOCOLS = {"soft": "Soft budget", "hard": "Hard cap"}
 MEASURES = {"reward": "Reward", "accuracy": "Accuracy", "auroc": "AUROC", "macro_f1": "Macro-F1"}
