@@ -90,7 +90,7 @@ def _with_cases(layout: Layout, row: dict[str, Any]) -> dict[str, Any]:
     shares = _bought_by_class(cases, row["classes"], len(row["features"]))
     return row | {
         "variant": cell.variant,
-        "commit": read_job(layout.folder(cell) / "fit.json")["commit"],
+        "commit": read_job(layout.folder(cell) / "fit.json").get("commit"),
         "reward_blocks": np.array(blocks, np.float32),
         "bought_by_class": shares,
     }
