@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 
 from tafa.study.report.tables import Table, gap
-from tafa.study.results.standings import BASELINES, PROTOCOLS, Standings
+from tafa.study.results.standings import PROTOCOLS, Standings
+
+BASELINES = "random", "static"
 
 
 def significant(standings: Standings) -> Table:
-    """Return the methods that the votes tell apart from each control."""
+    """Return who differs by the votes from each newcomer, the leader and the baselines."""
+    leader = standings.mean_ranks(standings.protocols[0]).index[:1]
     rows = [
         [control, PROTOCOLS[protocol]]
         + [", ".join(names) or "none" for names in standings.against(protocol, control)]
-        for control in standings.controls
+        for control in dict.fromkeys([*standings.newcomers, *leader, *BASELINES])
         for protocol in standings.protocols
         if control in standings.votes(protocol)
     ]

@@ -17,7 +17,6 @@ from tafa.study.results.reading import Estimate, Results
 
 BLOCKS = 40  # of test cases, over which two methods are paired
 CASES_FOR_A_VOTE = 1000
-BASELINES = "random", "static"
 REAL, GENERATED, ANY = "real data", "generated data", "all data"
 PROTOCOLS = {"soft": "Soft budget", "hard": "Hard cap"}
 MEASURES = {"reward": "Reward", "accuracy": "Accuracy", "auroc": "AUROC", "macro_f1": "Macro-F1"}
@@ -55,12 +54,6 @@ class Standings:
         """The methods of this run, if it is set against published ones."""
         own = self.policies.loc[~self.policies["is_borrowed"], "method"]
         return self.results.in_order(own) if self.policies["is_borrowed"].any() else []
-
-    @cached_property
-    def controls(self) -> list[str]:
-        """The methods that all others are tested against: newcomers, the leader and baselines."""
-        ranked = self.mean_ranks(self.protocols[0]).index
-        return [x for x in dict.fromkeys([*self.newcomers, *ranked[:1], *BASELINES]) if x in ranked]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
