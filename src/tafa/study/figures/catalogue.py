@@ -146,7 +146,7 @@ BENCHMARK_FIGURES = {
         "Mean ranks",
         "Methods are ranked by test reward, and 1 is the best. Each real dataset has a vote, and "
         "so has each family of generated ones. A black bar joins methods that Wilcoxon's test, "
-        "with Holm's correction, does not tell apart at the 5% level.",
+        "with Holm's correction for all pairs, does not tell apart at the 5% level.",
         (STANDINGS,),
     ),
     "speed": Entry(

@@ -41,8 +41,8 @@ def over_fixed_sets(results: Results) -> Figure:
     shares = shares.loc[places.sort_values().index]
     _savings(panels[0], results, table, shares.drop(columns=STOPS) if has_sources else shares)
     if has_sources:
-        is_noise = table["margin"].xs(CHOOSES, level="method").reindex(shares.index) > 1
-        _sources(panels[1], results, shares.mask(is_noise, axis=0))
+        is_known = table["margin"].xs(CHOOSES, level="method").reindex(shares.index) <= 1
+        _sources(panels[1], results, shares.where(is_known, axis=0))
     firsts = kinds[shares.index].reset_index(drop=True).drop_duplicates()
     for axes in panels:
         axes.axvline(0, color="black", linewidth=0.8)

@@ -50,10 +50,11 @@ def findings(standings: Standings, tables: Tables) -> list[str]:
     if saved is not None and CHOOSES in saved:
         saved = saved[saved.index.isin(datasets)]
         clear = saved[saved[CHOOSES] > saved[CHOOSES + MARGIN]]
-        listed = ", ".join(f"{share:.0%} on {name}" for name, share in clear[CHOOSES].items())
+        shares = [f"{x:.0%} on {name}" for name, x in clear[CHOOSES].sort_values().items()]
+        span = f", by {' up to '.join(dict.fromkeys([shares[0], shares[-1]]))}" if shares else ""
         sentences.append(
             f"At an equal loss, the {CHOOSES} clearly costs less than the best fixed set on "
-            f"{len(clear)} of {len(datasets)} {kind}sets{': ' * bool(listed)}{listed}."
+            f"{len(clear)} of {len(datasets)} {kind}sets{span}."
         )
         if STOPS in clear and clear[STOPS].notna().all() and len(clear):
             sentences.append(
@@ -62,7 +63,7 @@ def findings(standings: Standings, tables: Tables) -> list[str]:
             )
     if len(ranks := standings.mean_ranks(protocol)):
         beaten = len(standings.against(protocol, leader := ranks.index[0])[1])
-        lead = f"and its lead is significant over {beaten} of them"
+        lead = f"and its lead is significant over {beaten} of the other {len(ranks) - 1}"
         if not beaten:
             lead = "but its lead is not significant"
         sentences.append(
