@@ -20,7 +20,9 @@ def write_table(table: pa.Table | Mapping[str, Any] | list[dict[str, Any]], path
     """Write an Arrow table, a mapping of columns or a list of rows."""
     table = pa.Table.from_pylist(table) if isinstance(table, list) else pa.table(table)
     with atomic(path) as scratch:
-        pq.write_table(table.replace_schema_metadata(METADATA), scratch, compression="zstd")
+        # Most numbers occur once, so a dictionary of values would only add to the file.
+        table = table.replace_schema_metadata(METADATA)
+        pq.write_table(table, scratch, compression="zstd", use_dictionary=False)
 
 
 def open_table(path: Path) -> pq.ParquetFile:

@@ -63,7 +63,8 @@ def findings(standings: Standings, tables: Tables) -> list[str]:
             )
     if len(ranks := standings.mean_ranks(protocol)):
         beaten = len(standings.against(protocol, leader := ranks.index[0])[1])
-        lead = f"and its lead is significant over {beaten} of the other {len(ranks) - 1}"
+        count = "all" if beaten == len(ranks) - 1 else beaten
+        lead = f"and its lead is significant over {count} of the others"
         if not beaten:
             lead = "but its lead is not significant"
         sentences.append(
