@@ -58,7 +58,7 @@ def test_the_manuals_guests_get_the_same_leaderboard_either_way(tmp_path, mirror
     fitted = pd.read_parquet(results / "jobs.parquet")["method"].dropna()
     assert set(fitted) == {"cheapest", "q-learning"}
     board = pd.read_csv(results / "tables/soft/heart.csv", index_col="Method")
-    assert len(board) == 20
+    assert len(board) == 21
     assert board["Against cheapest, margin"].drop("cheapest").gt(0).all()
     assert "This run fitted cheapest, q-learning." in (results / "report.html").read_text("utf-8")
 
