@@ -63,7 +63,7 @@ def test_the_manuals_guests_get_the_same_leaderboard_either_way(tmp_path, mirror
     assert "This run fitted cheapest, q-learning." in (results / "report.html").read_text("utf-8")
 
     ranking = from_a_wheel(tmp_path / "notebook", mirror)
-    assert len(pd.read_csv(ranking / "tables/ranks.csv")) == 19
+    assert len(pd.read_csv(ranking / "tables/ranks.csv")) == 20
     one, other = (
         pd.read_parquet(folder / "summary.parquet").query("method == 'q-learning' and seed == 3")
         for folder in (results, ranking)
