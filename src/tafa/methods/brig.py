@@ -27,7 +27,7 @@ from tafa.core import (
     setting,
     storable,
 )
-from tafa.evaluation.rollout import rollout
+from tafa.evaluation.rollout import validation_reward
 from tafa.networks import torch_tools
 from tafa.networks.network import Network
 from tafa.networks.torch_tools import tensor, torch
@@ -72,10 +72,12 @@ class Brig(Method):
         return shared
 
     def fit(self, setup: Setup, shared: list[Network], lam: float) -> Agent:
-        problem, valid = setup.problem, setup.problem.valid[: self.check_rows]
+        problem = setup.problem
         counts = range(min(len(shared), problem.prices.most_features) + 1)
         agents = (Agent(Countdown(shared[:count], lam), setup.predictor) for count in counts)
-        return max(agents, key=lambda agent: rollout(agent, problem, valid).reward(lam))
+        return max(
+            agents, key=lambda agent: validation_reward(agent, problem, lam, self.check_rows)
+        )
 
     def _learn_next(self, setup: Setup, network: torch.nn.Module, chain: list[Network]) -> None:
         """Train the network for one more purchase left than the chain's last."""
